@@ -1,0 +1,13 @@
+#include "ladnn/oprs/slogdet.h"
+
+namespace ladnn {
+
+Signature SlogDet::signature(const Param& /*param*/) {
+  return {.name = kName,
+          .inputs = {{"src", "nn"}},
+          .outputs = {{.name = "sign", .axes = "", .identity_when_empty = true},
+                      {"logabsdet", "", Element::Real},
+                      kInfoArgument}};
+}
+
+}  // namespace ladnn
