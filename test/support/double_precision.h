@@ -1,0 +1,21 @@
+// What extended precision is too slow for, by LAPACK in double on copies scaled into its range.
+#pragma once
+
+#include "support/matrix.h"
+
+namespace ladnn::test {
+
+/// Sums of more terms than this are taken in double. Their error, a few epsilons, is then far
+/// below the bounds, which grow with the size.
+inline constexpr int64_t kLargestExtendedSize = 32;
+
+Matrix product_in_double(const Matrix& a, const Matrix& b);
+/// op(Q) * c for Op::None or Op::Adjoint, with Q in the packed form of geqrf.
+Matrix apply_reflectors_in_double(const Matrix& reflectors, const Matrix& tau, Op op,
+                                  const Matrix& c);
+/// One row, descending, for a finite matrix.
+Matrix singular_values(const Matrix& a);
+/// One row, ascending, for a finite Hermitian matrix.
+Matrix eigenvalues(const Matrix& a);
+
+}  // namespace ladnn::test
