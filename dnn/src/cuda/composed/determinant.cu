@@ -1,0 +1,136 @@
+// Det and SlogDet at any size: scale the rows by powers of two, factor, and let a warp multiply
+// each diagonal in double precision with the exponent kept apart.
+#include "cuda/composed/algorithms.h"
+#include "cuda/composed/factors.h"
+#include "cuda/staging/warps.cuh"
+
+namespace ladnn::cuda::composed {
+namespace {
+
+using staging::Scaling;
+
+/// mantissa * 2^exponent
+struct Product {
+  using Wide = lanes::Complex<double>;
+  Wide mantissa{1, 0};
+  double exponent = 0;
+
+  LADNN_DEVICE void multiply(Wide factor) {
+    const double scale = lanes::unit_scale(lanes::abs_max(factor));
+    mantissa = mantissa * (factor * scale);
+    const double rescale = lanes::unit_scale(lanes::abs_max(mantissa));
+    mantissa = mantissa * rescale;
+    exponent -= lanes::scale_exponent(scale) + lanes::scale_exponent(rescale);
+  }
+
+  LADNN_DEVICE void multiply_across_warp() {
+    for (int bits = kWarpSize / 2; bits > 0; bits /= 2) {
+      exponent += shuffle_xor(exponent, bits);
+      multiply(shuffle_xor(mantissa, bits));
+    }
+  }
+};
+
+template <class T>
+LADNN_DEVICE T narrowed(double re, double im) {
+  using R = lanes::Real<T>;
+  if constexpr (lanes::kIsComplex<T>) {
+    return {static_cast<R>(re), static_cast<R>(im)};
+  } else {
+    return static_cast<R>(re);
+  }
+}
+
+template <class T>
+struct Reduction {
+  int64_t n, count;
+  const T* lu;
+  const int32_t *pivots, *lu_info, *row_magnitudes;
+  /// The determinant, or its sign if `log_modulus` is there.
+  T* value;
+  lanes::Real<T>* log_modulus;
+  int32_t* info;
+
+  LADNN_DEVICE Product product(int64_t matrix) const {
+    Product result;
+    for (int64_t i = staging::lane_in_warp(); i < n; i += kWarpSize) {
+      const int64_t row = matrix * n + i;
+      const T entry = pivots[row] == i + 1 ? lu[row * n + i] : -lu[row * n + i];
+      result.multiply({lanes::real(entry), lanes::imag(entry)});
+      result.exponent -= lanes::scale_exponent(
+          staging::scale_for<lanes::Real<T>>(row_magnitudes[row], Scaling::Target::Unit));
+    }
+    result.multiply_across_warp();
+    return result;
+  }
+
+  LADNN_DEVICE void write(int64_t matrix, T result, double logarithm) const {
+    value[matrix] = result;
+    if (log_modulus) log_modulus[matrix] = static_cast<lanes::Real<T>>(logarithm);
+  }
+};
+
+template <class T>
+__global__ void multiply_diagonals(Reduction<T> job) {
+  constexpr double kLog2 = 0.693147180559945309417, kBeyondRange = 4096;
+  const int64_t matrix = staging::warp_in_grid();
+  if (matrix >= job.count) return;
+  const auto [mantissa, exponent] = job.product(matrix);
+  if (staging::lane_in_warp() != 0) return;
+
+  const int32_t info = job.lu_info[matrix];
+  if (job.info) job.info[matrix] = info < 0 ? info : kInfoSuccess;
+  if (info < 0) {
+    job.write(matrix, lanes::not_a_number<T>(), lanes::kNaN<double>);
+  } else if (info > 0) {
+    job.write(matrix, lanes::zero<T>(), -std::numeric_limits<double>::infinity());
+  } else if (job.log_modulus) {
+    const double modulus = std::hypot(mantissa.re, mantissa.im);
+    job.write(matrix, narrowed<T>(mantissa.re / modulus, mantissa.im / modulus),
+              lanes::fma(exponent, kLog2, lanes::log(modulus)));
+  } else {
+    const double shift = std::fmin(std::fmax(exponent, -kBeyondRange), kBeyondRange);
+    job.write(matrix,
+              narrowed<T>(lanes::ldexp(mantissa.re, shift), lanes::ldexp(mantissa.im, shift)), 0);
+  }
+}
+
+template <class T>
+class ScaledLU {
+ public:
+  ScaledLU(const Problem& problem, WorkspaceBundle& bundle, const Route& route)
+      : problem_(problem),
+        rows_(Scaling::per_column(bundle, problem.rows(), problem.batch(), Scaling::Target::Unit)),
+        scaled_(
+            staging::take_row_major<T>(bundle, problem.rows(), problem.rows(), problem.batch())),
+        factors_(problem, bundle, route, scaled_.template as<const T>()) {}
+
+  void run() const {
+    const CudaBackend& backend = backend_of(problem_);
+    // Without a status NaN passes through, for the LU to find.
+    staging::load(backend, problem_.input<T>(0).transposed(), scaled_.transposed(),
+                  {.scaling = rows_});
+    factors_.factor.run();
+    const bool logarithmic = problem_.operands.size() - problem_.nr_inputs == 3;
+    launch(backend, multiply_diagonals<T>, staging::warp_grid(problem_.batch_size()),
+           {problem_.rows(), problem_.batch_size(), factors_.lu.data, factors_.pivots.data,
+            factors_.info.data, rows_.magnitudes.data, problem_.output<T>(0).data,
+            logarithmic ? problem_.output<lanes::Real<T>>(1).data : nullptr, problem_.info()});
+  }
+
+ private:
+  const Problem& problem_;
+  Scaling rows_;
+  Matrices<T> scaled_;
+  Factors<T> factors_;
+};
+
+constexpr Route kScaledLU{"scaled_lu"};
+constexpr Route kGetrf{"getrf", "getrf"}, kGetrfBatched{"getrfBatched", "getrfBatched"};
+
+}  // namespace
+
+Algorithms det_algorithms() { return along<ScaledLU, kScaledLU, kGetrf, kGetrfBatched>(); }
+Algorithms slogdet_algorithms() { return det_algorithms(); }
+
+}  // namespace ladnn::cuda::composed

@@ -1,0 +1,42 @@
+// One composition serves several named algorithms, which differ only in what they nest.
+#pragma once
+
+#include "common/plan.h"
+#include "cuda/backend.h"
+
+namespace ladnn::cuda::composed {
+
+inline BatchRange never(const Problem& /*problem*/) { return kNeverPreferred; }
+
+struct Route {
+  const char* name;
+  /// The algorithms pinned for the first and second nested operators; empty for their defaults.
+  std::string_view first = {}, second = {};
+  /// A route that is never preferred is still the default where no earlier algorithm applies.
+  BatchRange (*preferred)(const Problem&) = never;
+  /// Claimed, and so required of the nested algorithms.
+  Attribute attributes = Attribute::CAPTURABLE;
+};
+
+template <template <class> class Composition, const Route& Taken>
+struct Routed {
+  template <class T>
+  struct Impl : Composition<T> {
+    Impl(const Problem& problem, WorkspaceBundle& bundle)
+        : Composition<T>(problem, bundle, Taken) {}
+    static BatchRange preferred(const Problem& problem) { return Taken.preferred(problem); }
+  };
+};
+
+/// `Composition<T>` is built from a problem, a bundle and a route.
+template <template <class> class Composition, const Route&... Routes>
+Algorithms along() {
+  return {algorithm<Routed<Composition, Routes>::template Impl>(Routes.name, Routes.attributes)...};
+}
+
+/// An `info` operand; `data` may be null.
+inline Matrices<int32_t> info_operand(int32_t* data, const Batch& batch) {
+  return Matrices<int32_t>::row_major(data, 1, 1, batch);
+}
+
+}  // namespace ladnn::cuda::composed

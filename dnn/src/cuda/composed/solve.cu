@@ -1,0 +1,82 @@
+// Solve as LU and LUSolve. Each distinct `a` is factored once, and its factors are broadcast.
+#include "cuda/composed/algorithms.h"
+#include "cuda/composed/factors.h"
+#include "cuda/staging/warps.cuh"
+#include "ladnn/oprs/lu_solve.h"
+
+namespace ladnn::cuda::composed {
+namespace {
+
+constexpr int kThreads = 128;
+
+// An LU that overflowed leaves NaN, which LUSolve takes for bad input. That verdict stands only if
+// `b` is bad too. A thread looks at each matrix, and its warp reads `b` in that rare case.
+template <class T>
+__global__ void restore_overflow(Matrices<const int32_t> lu_info, Matrices<const T> b,
+                                 int32_t* info) {
+  const int lane = staging::lane_in_warp();
+  const int64_t own = int64_t{block_index()} * kThreads + thread_index();
+  const unsigned overflowed = ballot(own < b.batch.size() && *lu_info.at(own) == kInfoOverflow);
+  for (int owner = 0; owner < kWarpSize && overflowed >> owner != 0; ++owner) {
+    if ((overflowed >> owner & 1U) == 0) continue;
+    const T* entries = b.at(own - lane + owner);
+    lanes::Screen<lanes::Real<T>> screen;
+    for (int64_t i = lane; i < b.rows * b.cols; i += kWarpSize) {
+      screen.add(entries[b.offset(i / b.cols, i % b.cols)]);
+    }
+    if (ballot(screen.caught()) == 0 && lane == owner) info[own] = kInfoOverflow;
+  }
+}
+
+template <class T>
+class FactorOnce {
+ public:
+  FactorOnce(const Problem& problem, WorkspaceBundle& bundle, const Route& route)
+      : problem_(problem),
+        factors_(problem, bundle, route,
+                 problem.input<T>(0).with_batch(problem.input(0).batch.distinct())),
+        substitute_(problem, bundle, route.attributes,
+                    {for_all(factors_.lu), for_all(factors_.pivots), problem.operands[1],
+                     problem.operands[2], problem.operands[3]},
+                    {}, route.second) {}
+
+  void run() const {
+    factors_.factor.run();
+    substitute_.run();
+    if (!problem_.info()) return;
+    launch(backend_of(problem_), restore_overflow<T>,
+           {ceil_div(problem_.batch_size(), kThreads), kThreads},
+           for_all(factors_.info).template as<const int32_t>(), problem_.input<T>(1),
+           problem_.info());
+  }
+
+ private:
+  template <class U>
+  Matrices<U> for_all(const Matrices<U>& distinct) const {
+    return distinct.with_batch(distinct.batch.broadcast_to(problem_.batch()));
+  }
+
+  const Problem& problem_;
+  Factors<T> factors_;
+  Nested<LUSolve> substitute_;
+};
+
+BatchRange when_broadcast(const Problem& problem) {
+  const bool broadcast = problem.input(0).batch.distinct().size() < problem.batch_size();
+  return broadcast ? kAlwaysPreferred : kNeverPreferred;
+}
+
+constexpr Route kInvariant{.name = "factor_once_invariant",
+                           .preferred = when_broadcast,
+                           .attributes = Attribute::CAPTURABLE | Attribute::BATCH_INVARIANT};
+constexpr Route kFactorOnce{"factor_once"};
+constexpr Route kGetrf{"getrf", "getrf", "getrs"};
+constexpr Route kGetrfBatched{"getrfBatched", "getrfBatched", "getrsBatched"};
+
+}  // namespace
+
+Algorithms solve_algorithms() {
+  return along<FactorOnce, kInvariant, kFactorOnce, kGetrf, kGetrfBatched>();
+}
+
+}  // namespace ladnn::cuda::composed
