@@ -1,7 +1,27 @@
 #include "naive/backend.h"
 
+#include "ladnn/ladnn.h"
+#include "naive/algorithms.h"
+
 namespace ladnn::naive {
 
-NaiveBackend::NaiveBackend(HandleType type) : type_(type) {}
+NaiveBackend::NaiveBackend(HandleType type) : type_(type) {
+  add<SVD>(svd_algorithms());
+  add<Eigh>(eigh_algorithms());
+  add<Det>(det_algorithms());
+  add<SlogDet>(slogdet_algorithms());
+  add<Cholesky>(cholesky_algorithms());
+  add<LU>(lu_algorithms());
+  add<LUSolve>(lu_solve_algorithms());
+  add<Solve>(solve_algorithms());
+  add<MatrixInverse>(matrix_inverse_algorithms());
+  add<TriangularSolve>(triangular_solve_algorithms());
+  add<CholeskySolve>(cholesky_solve_algorithms());
+  add<QR>(qr_algorithms());
+  add<Householder>(householder_algorithms());
+  add<HouseholderProduct>(householder_product_algorithms());
+  add<HouseholderApply>(householder_apply_algorithms());
+  add<MatrixAdd>(matrix_add_algorithms());
+}
 
 }  // namespace ladnn::naive

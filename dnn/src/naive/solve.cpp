@@ -1,0 +1,122 @@
+// The solves that rest on LU: Solve, MatrixInverse and LUSolve.
+#include "ladnn/oprs/lu_solve.h"
+#include "naive/algorithms.h"
+#include "naive/elimination.h"
+#include "naive/matrix_loop.h"
+
+namespace ladnn::naive {
+namespace {
+
+// Returns 0 only if the factors can be solved with.
+template <class T>
+int32_t factor_for_solving(const Elimination<T>& factors, const Problem& problem, int64_t index) {
+  const int32_t info = factors.factor([&] { return factors.lu.load(problem.input<T>(0), index); });
+  return info == 0 && !factors.lu.is_finite() ? kInfoOverflow : info;
+}
+
+template <class T>
+class NaiveSolve final : public MatrixLoop {
+ public:
+  NaiveSolve(const Problem& problem, WorkspaceBundle& bundle)
+      : MatrixLoop(problem),
+        factors_(bundle, problem.rows(), problem.rows()),
+        b_(bundle, problem.rows(), problem.input(1).cols),
+        distinct_(problem.batch().packed(1)),
+        repeats_(distinct_) {
+    const Batch own = problem.input(0).batch;
+    for (int i = 0; i < own.ndim; ++i) (own.stride[i] == 0 ? distinct_ : repeats_).shape[i] = 1;
+  }
+
+ private:
+  // All uses of one `a` come in a row, whichever axes broadcast it.
+  int64_t index_at(int64_t step) const override {
+    return distinct_.offset(step / repeats_.size()) + repeats_.offset(step % repeats_.size());
+  }
+
+  int32_t compute(int64_t index) override {
+    if (const T* a = problem().input<T>(0).at(index); a != factored_) {
+      factored_ = a;
+      factor_info_ = factor_for_solving(factors_, problem(), index);
+    }
+    if (!b_.load(problem().input<T>(1), index)) return kInfoNonFinite;
+    if (factor_info_ != 0) return factor_info_;
+    factors_.solve(b_);
+    return b_.store_result(problem().output<T>(0), index);
+  }
+
+  Elimination<T> factors_;
+  Dense<T> b_;
+  // Positions in the batch, along the axes on which `a` varies and along the others.
+  Batch distinct_, repeats_;
+  const T* factored_ = nullptr;
+  int32_t factor_info_ = 0;
+};
+
+template <class T>
+class NaiveMatrixInverse final : public MatrixLoop {
+ public:
+  NaiveMatrixInverse(const Problem& problem, WorkspaceBundle& bundle)
+      : MatrixLoop(problem),
+        factors_(bundle, problem.rows(), problem.rows()),
+        x_(bundle, problem.rows(), problem.rows()) {}
+
+ private:
+  int32_t compute(int64_t index) override {
+    if (const int32_t info = factor_for_solving(factors_, problem(), index)) return info;
+    std::ranges::fill(x_.values(), T{});
+    for (int i = 0; i < x_.rows(); ++i) x_(i, i) = 1;
+    factors_.solve(x_);
+    return x_.store_result(problem().output<T>(0), index);
+  }
+
+  Elimination<T> factors_;
+  Dense<T> x_;
+};
+
+template <class T>
+class NaiveLUSolve final : public MatrixLoop {
+ public:
+  NaiveLUSolve(const Problem& problem, WorkspaceBundle& bundle)
+      : MatrixLoop(problem),
+        op_(problem.param<LUSolve>().op),
+        factors_(bundle, problem.rows(), problem.rows()),
+        b_(bundle, problem.rows(), problem.input(2).cols) {}
+
+ private:
+  int32_t compute(int64_t index) override {
+    if (!factors_.lu.load(problem().input<T>(0).apply(op_), index) ||
+        !b_.load(problem().input<T>(2), index)) {
+      return kInfoNonFinite;
+    }
+    if (!load_pivots(index)) return kInfoBadPivot;
+    if (const int32_t info = first_zero_on_diagonal(factors_.lu)) return info;
+    if (op_ == Op::None) {
+      factors_.solve(b_);
+    } else {
+      factors_.solve_transposed(b_);
+    }
+    return b_.store_result(problem().output<T>(0), index);
+  }
+
+  bool load_pivots(int64_t index) const {
+    const auto pivots = problem().input<int32_t>(1);
+    for (int k = 0; k < pivots.cols; ++k) {
+      const int32_t pivot = pivots.at(index)[pivots.offset(0, k)];
+      if (pivot < 1 || pivot > pivots.cols) return false;
+      factors_.pivots[k] = pivot;
+    }
+    return true;
+  }
+
+  Op op_;
+  Elimination<T> factors_;
+  Dense<T> b_;
+};
+
+}  // namespace
+
+Algorithms solve_algorithms() { return only_algorithm<NaiveSolve>("gesv"); }
+Algorithms matrix_inverse_algorithms() { return only_algorithm<NaiveMatrixInverse>("gesv"); }
+Algorithms lu_solve_algorithms() { return only_algorithm<NaiveLUSolve>("getrs"); }
+
+}  // namespace ladnn::naive
