@@ -1,0 +1,21 @@
+find_package(benchmark REQUIRED)
+
+# The targets are compiled in, so the program can be copied to another machine.
+file(READ targets.csv targets_csv)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS targets.csv)
+configure_file(targets_csv.h.in targets_csv.h @ONLY)
+
+# What needs no device: choosing cells and judging their times.
+add_library(ladnn_bench_rules STATIC cell.cpp options.cpp selection.cpp subjects.cpp targets.cpp)
+target_include_directories(ladnn_bench_rules PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_definitions(ladnn_bench_rules PUBLIC LADNN_WITH_CUDA=$<BOOL:${LADNN_WITH_CUDA}>)
+target_link_libraries(ladnn_bench_rules PUBLIC ladnn ladnn_internal ladnn_testing)
+
+add_executable(ladnn_bench main.cpp measure.cpp platform.cpp report.cpp workload.cpp)
+target_link_libraries(ladnn_bench PRIVATE ladnn_bench_rules benchmark::benchmark)
+set_target_properties(ladnn_bench PROPERTIES BUILD_RPATH $ORIGIN)
+if(LADNN_WITH_CUDA)
+  target_sources(ladnn_bench PRIVATE cuda/kernels.cu cuda/orthogonal_routes.cpp cuda/platform.cpp
+                 cuda/solver_routes.cpp cuda/spectral_routes.cpp cuda/vendor.cpp)
+  target_link_libraries(ladnn_bench PRIVATE CUDA::cudart_static CUDA::cublas CUDA::cusolver)
+endif()
