@@ -22,6 +22,7 @@ endif()
 include(cmake/toolchain.cmake)
 
 add_subdirectory(dnn)
+include(cmake/install.cmake)
 add_subdirectory(test/support)
 if(LADNN_BUILD_TESTS)
   enable_testing()
