@@ -19,3 +19,15 @@ if(LADNN_WITH_CUDA)
                  cuda/solver_routes.cpp cuda/spectral_routes.cpp cuda/vendor.cpp)
   target_link_libraries(ladnn_bench PRIVATE CUDA::cudart_static CUDA::cublas CUDA::cusolver)
 endif()
+
+if(LADNN_BUILD_TESTS)
+  find_package(GTest REQUIRED)
+  add_executable(ladnn_bench_test rules_test.cpp)
+  target_link_libraries(ladnn_bench_test PRIVATE ladnn_bench_rules GTest::gtest_main)
+  add_test(NAME bench.rules COMMAND ladnn_bench_test)
+  # Every operator, variant, input and layout runs, and its output passes the checks.
+  add_test(NAME bench.naive
+           COMMAND ladnn_bench --backend=naive --type=all --n=5,7x3,3x7 --batch=3 --rhs=2
+                   --input=all --layout=all --repetitions=1
+                   --variant=default,values,full,r-only,upper,transpose,right+adjoint,unit,broadcast)
+endif()
