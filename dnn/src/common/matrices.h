@@ -25,14 +25,26 @@ struct Batch {
   }
 
   LADNN_PORTABLE int64_t offset(int64_t index) const {
+    if (ndim == 1) return index * stride[0];
     int64_t total = 0;
-    LADNN_NO_UNROLL
-    for (int i = ndim - 1; i > 0; --i) {
-      const int64_t outer = index / shape[i];
+    // Fixed indices let a kernel read the axes of a copied view straight from its parameters.
+    LADNN_UNROLL
+    for (int i = kMaxNdim - 1; i > 0; --i) {
+      if (i >= ndim) continue;
+      const int64_t outer = divide(index, shape[i]);
       total += (index - outer * shape[i]) * stride[i];
       index = outer;
     }
     return total + index * stride[0];
+  }
+
+  /// A kernel gets at most `kLargestPiece` matrices, so 32 bits serve it.
+  static LADNN_PORTABLE int64_t divide(int64_t index, int64_t size) {
+#ifdef __CUDA_ARCH__
+    return static_cast<uint32_t>(index) / static_cast<uint32_t>(size);
+#else
+    return index / size;
+#endif
   }
 
   /// The same shape with items `step` elements apart, in order.
@@ -81,11 +93,17 @@ struct Matrices {
     return row * row_stride + col * col_stride;
   }
 
+  /// Whether the matrices, row-major or column-major, follow one another with no gaps.
+  LADNN_PORTABLE bool is_packed() const {
+    return batch.ndim == 1 && batch.stride[0] == rows * cols &&
+           ((col_stride == 1 && row_stride == cols) || (row_stride == 1 && col_stride == rows));
+  }
+
   template <class U>
   Matrices<U> as() const {
     return {static_cast<U*>(data), rows, cols, row_stride, col_stride, conjugate, batch};
   }
-  Matrices transposed() const {
+  LADNN_PORTABLE Matrices transposed() const {
     return {data, cols, rows, col_stride, row_stride, conjugate, batch};
   }
   Matrices conjugated() const {

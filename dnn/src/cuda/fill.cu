@@ -10,7 +10,8 @@ constexpr int kThreads = 256;
 template <class T>
 __global__ void set_diagonals(Matrices<T> output, int64_t side, int64_t count) {
   const int64_t index = int64_t{block_index()} * kThreads + thread_index();
-  if (index < count) output.at(index / side)[output.offset(index % side, index % side)] = T(1);
+  if (index >= count) return;
+  output.data[index / side * output.rows * output.cols + index % side * (output.cols + 1)] = T(1);
 }
 
 }  // namespace

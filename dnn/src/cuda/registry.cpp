@@ -1,7 +1,26 @@
 #include "cuda/backend.h"
+#include "cuda/own_algorithms.h"
+#include "ladnn/ladnn.h"
 
 namespace ladnn::cuda {
 
-void CudaBackend::add_own_algorithms() {}
+void CudaBackend::add_own_algorithms() {
+  add<Cholesky>(small_algorithms<Cholesky>());
+  add<CholeskySolve>(small_algorithms<CholeskySolve>());
+  add<Det>(small_algorithms<Det>());
+  add<Eigh>(small_algorithms<Eigh>());
+  add<Householder>(small_algorithms<Householder>());
+  add<HouseholderApply>(small_algorithms<HouseholderApply>());
+  add<HouseholderProduct>(small_algorithms<HouseholderProduct>());
+  add<LU>(small_algorithms<LU>());
+  add<LUSolve>(small_algorithms<LUSolve>());
+  add<MatrixInverse>(small_algorithms<MatrixInverse>());
+  add<QR>(small_algorithms<QR>());
+  add<SlogDet>(small_algorithms<SlogDet>());
+  add<Solve>(small_algorithms<Solve>());
+  add<SVD>(small_algorithms<SVD>());
+  add<TriangularSolve>(small_algorithms<TriangularSolve>());
+  add<MatrixAdd>(matrix_add_algorithms());
+}
 
 }  // namespace ladnn::cuda

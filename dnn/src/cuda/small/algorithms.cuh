@@ -1,0 +1,116 @@
+// The two algorithms that every operator has for small matrices, made from its lane and team code.
+#pragma once
+
+#include "cuda/crossovers.h"
+#include "cuda/own_algorithms.h"
+#include "cuda/small/team_columns.cuh"
+#include "cuda/small/team_kernel.cuh"
+#include "cuda/small/thread.cuh"
+
+namespace ladnn::cuda {
+
+template <class Opr, template <class, int> class TeamMethod>
+class SmallAlgorithms {
+ public:
+  static Algorithms list() {
+    constexpr Attribute kAttributes = Attribute::CAPTURABLE | Attribute::BATCH_INVARIANT;
+    return {algorithm<ByThreads>("thread", kAttributes), algorithm<ByTeams>("team", kAttributes)};
+  }
+
+ private:
+  template <class T>
+  static auto task_of(const Problem& problem) {
+    return Tasks<T, Real<T>>::of(problem, std::type_identity<Opr>{});
+  }
+
+  template <class Task>
+  static int64_t side_of(const Task& task) {
+    return std::max(task.src.rows, task.src.cols);
+  }
+
+  template <class Task>
+  static int64_t columns_of(const Task& task) {
+    if constexpr (requires { task.columns; }) {
+      return task.columns.out.cols;
+    } else {
+      return 0;
+    }
+  }
+
+  struct Preference {
+    static BatchRange preferred(const Problem& problem) {
+      const bool shares_factors = std::is_same_v<Opr, Solve> &&
+                                  problem.input(0).batch.distinct().size() < problem.batch_size();
+      return shares_factors ? kNeverPreferred : kAlwaysPreferred;
+    }
+  };
+
+  template <class T>
+  struct ByThreads : Preference {
+    static const char* decline(const Problem& problem) {
+      const auto task = task_of<T>(problem);
+      return std::max(side_of(task), columns_of(task)) > 4 ? "it takes up to 4 rows and columns"
+                                                           : nullptr;
+    }
+
+    static void run(const Problem& problem) {
+      const auto task = task_of<T>(problem);
+      const int64_t side = std::max(side_of(task), columns_of(task));
+      if (side <= 2) return start<2>(problem, task);
+      return side == 3 ? start<3>(problem, task) : start<4>(problem, task);
+    }
+
+    template <int N, class Task>
+    static void start(const Problem& problem, const Task& task) {
+      using Lane = ThreadLane<T, N>;
+      const auto count = static_cast<int>(problem.batch_size());
+      launch(backend_of(problem), thread_kernel<T, N, Task>,
+             {ceil_div(count, Lane::kThreads), Lane::kThreads,
+              Lane::kThreads / kWarpSize * Lane::kStageBytes},
+             task, count, problem.info());
+    }
+  };
+
+  template <class T>
+  struct ByTeams : Preference {
+    static const char* decline(const Problem& problem) {
+      return side_of(task_of<T>(problem)) > kWarpSize ? "it takes matrices of up to 32 x 32"
+                                                      : nullptr;
+    }
+
+    ByTeams(const Problem& problem, WorkspaceBundle& bundle)
+        : problem(problem), count(static_cast<int>(problem.batch_size())) {
+      const int64_t columns = columns_of(task_of<T>(problem));
+      if (columns <= crossovers::kColumnsForOneTeam) return;
+      const int64_t teams =
+          std::min(std::min<int64_t>(columns / kWarpSize, crossovers::kTeamsToFillDevice) * count,
+                   crossovers::kTeamsToFillDevice);
+      slabs = std::max(static_cast<int>(teams) / count, 1);
+      statuses = bundle.take<int32_t>(teams);
+    }
+
+    void run() const {
+      const auto task = task_of<T>(problem);
+      const CudaBackend& backend = backend_of(problem);
+      int32_t* info = slabs > 1 ? statuses : problem.info();
+      if (side_of(task) <= 8) {
+        launch_teams<TeamMethod, T, 8>(backend, task, count, slabs, info);
+      } else if (side_of(task) <= 16) {
+        launch_teams<TeamMethod, T, 16>(backend, task, count, slabs, info);
+      } else {
+        launch_teams<TeamMethod, T, 32>(backend, task, count, slabs, info);
+      }
+      if constexpr (requires { task.columns; }) {
+        if (slabs == 1) return;
+        launch(backend, settle_slabs<T>, {int64_t{count} * slabs, kSettleThreads}, task.columns.out,
+               statuses, slabs, problem.info());
+      }
+    }
+
+    const Problem& problem;
+    int count, slabs = 1;
+    int32_t* statuses = nullptr;
+  };
+};
+
+}  // namespace ladnn::cuda

@@ -1,0 +1,78 @@
+// Solves with given factors, in a team.
+#include "cuda/small/algorithms.cuh"
+#include "cuda/small/team_substitution.cuh"
+
+namespace ladnn::cuda {
+namespace {
+
+template <class T, int N>
+struct TeamSubstitution {
+  using Shared = Factors<T, N>;
+
+  static LADNN_DEVICE int32_t run(const Team<N>& team, Shared& factors,
+                                  const SubstitutionTask<T>& task) {
+    const auto n = static_cast<int>(task.src.rows);
+    int32_t status = load_factors(team, factors, task);
+    status = graver(status, load_swaps(team, factors, task));
+
+    const T diagonal = factors.tile[team.lane][team.lane];
+    status = graver(status,
+                    team.first(task.has_diagonal() && team.lane < n && lanes::is_zero(diagonal)));
+    factors.lower_diagonal[team.lane] = lanes::Divisor<T>(lanes::conj_if(task.mirrored, diagonal));
+    factors.upper_diagonal[team.lane] = lanes::Divisor<T>(diagonal);
+    sync_warp();
+    const Substitution<T, N> substitution{team, factors, n, task.lower, task.upper};
+    return settle_columns(team, task.columns,
+                          graver(status, substitution.solve(task.columns, factors.out_rows)));
+  }
+
+  // A mirrored factor is loaded as its adjoint, so the tile gets the upper triangle's diagonal.
+  static LADNN_DEVICE int32_t load_factors(const Team<N>& team, Shared& factors,
+                                           const SubstitutionTask<T>& task) {
+    const Window<const T> src = window(team, task.src);
+    T a[N];
+    load_row(team, task.mirrored ? src.transposed().conjugated() : src, a, &factors.tile,
+             task.mirrored ? task.part().transposed() : task.part());
+    const int32_t status = team.screen(a, kInfoNonFinite);
+    if (task.mirrored) team.mirror(a, factors.tile);
+    factors.tile[team.lane].write(a);
+    return status;
+  }
+
+  // Each thread follows its own row through the swaps; one that is out of range is left out.
+  static LADNN_DEVICE int32_t load_swaps(const Team<N>& team, Shared& factors,
+                                         const SubstitutionTask<T>& task) {
+    const auto count = static_cast<int>(task.pivots.cols);
+    const int32_t given =
+        team.lane < count ? task.pivots.at(team.index)[team.lane * task.pivots.col_stride] : 0;
+    const bool valid = given >= 1 && given <= count;
+    const int partner = valid ? given - 1 : team.lane;
+    int position = team.lane;
+    for (int k = 0; k < count; ++k) {
+      const int other = team.from(k, partner);
+      if (position == k || position == other) position ^= k ^ other;
+    }
+    factors.in_rows[position] = task.swaps_last ? position : team.lane;
+    factors.out_rows[position] = task.swaps_last ? team.lane : position;
+    return team.any(team.lane < count && !valid) ? kInfoBadPivot : kInfoSuccess;
+  }
+};
+
+}  // namespace
+
+template <>
+Algorithms small_algorithms<LUSolve>() {
+  return SmallAlgorithms<LUSolve, TeamSubstitution>::list();
+}
+
+template <>
+Algorithms small_algorithms<TriangularSolve>() {
+  return SmallAlgorithms<TriangularSolve, TeamSubstitution>::list();
+}
+
+template <>
+Algorithms small_algorithms<CholeskySolve>() {
+  return SmallAlgorithms<CholeskySolve, TeamSubstitution>::list();
+}
+
+}  // namespace ladnn::cuda

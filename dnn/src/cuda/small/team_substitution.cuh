@@ -1,0 +1,92 @@
+// Forward and back substitution in a team, with the factors in shared memory. For a few right-hand
+// sides each thread holds a row and the unknowns go round; for more, each thread holds a column.
+#pragma once
+
+#include "cuda/small/team_columns.cuh"
+
+namespace ladnn::cuda {
+
+template <class T, int N>
+struct Factors {
+  /// Rows of the lower and upper triangles together, padded with zeros.
+  Tile<T, N> tile;
+  lanes::Divisor<T> lower_diagonal[N], upper_diagonal[N];
+  /// The right-hand side's row that goes with each row of the factors, and the solution's.
+  int in_rows[N], out_rows[N];
+};
+
+template <class T, int N>
+struct Substitution {
+  static constexpr int kFewColumns = N < 32 ? 2 : 4;
+
+  const Team<N>& team;
+  const Factors<T, N>& factors;
+  int n;
+  Triangle lower, upper;
+
+  /// Returns the status that the right-hand sides and the solution add.
+  template <class OutRows>
+  LADNN_DEVICE int32_t solve(const Columns<T>& columns, const OutRows& out_rows) const {
+    if (columns.out.cols <= kFewColumns && !columns.identity)
+      return solve_by_rows(columns, out_rows[team.lane]);
+    return transform_columns(team, columns, factors.in_rows, out_rows, [&](T(&x)[N]) {
+      sweep_column<false>(lower, factors.lower_diagonal, x);
+      sweep_column<true>(upper, factors.upper_diagonal, x);
+    });
+  }
+
+ private:
+  template <bool Upper>
+  LADNN_DEVICE void sweep_column(Triangle triangle, const lanes::Divisor<T>* diagonal,
+                                 T (&x)[N]) const {
+    if (triangle == Triangle::Absent) return;
+    LADNN_UNROLL
+    for (int group = 0; group < N; group += 4) {
+      if ((Upper ? N - 4 - group : group) >= n) continue;
+      LADNN_UNROLL
+      for (int step = group; step < group + 4; ++step) {
+        const int i = Upper ? N - 1 - step : step;
+        factors.tile[i].template visit<Upper>(
+            Upper ? i + 1 : 0, Upper ? N : i,
+            [&](int j, T entry) { x[i] = lanes::mul_add(-entry, x[j], x[i]); });
+        if (triangle == Triangle::Stored) x[i] = diagonal[i].divide(x[i]);
+      }
+    }
+  }
+
+  template <bool Upper>
+  LADNN_DEVICE T sweep_rows(Triangle triangle, const lanes::Divisor<T>* diagonal, T x) const {
+    if (triangle == Triangle::Absent) return x;
+    const bool divides = triangle == Triangle::Stored;
+    const lanes::Divisor<T> own = divides ? diagonal[team.lane] : lanes::Divisor<T>{};
+    factors.tile[team.lane].template visit<Upper>(
+        Upper ? 1 : 0, Upper ? N : N - 1, [&](int k, T entry) {
+          const T known = team.from(k, divides ? own.divide(x) : x);
+          if (Upper ? team.lane < k : team.lane > k) x = lanes::mul_add(-entry, known, x);
+        });
+    return divides ? own.divide(x) : x;
+  }
+
+  LADNN_DEVICE int32_t solve_by_rows(const Columns<T>& columns, int out_row) const {
+    const Window<const T> in = window(team, columns.in);
+    const Window<T> out = window(team, columns.out);
+    const int in_row = factors.in_rows[team.lane];
+    int32_t status = kInfoSuccess;
+    LADNN_NO_UNROLL
+    for (int c = 0; c < in.cols; ++c) {
+      T x = lanes::zero<T>();
+      if (team.lane < n)
+        x = lanes::conj_if(in.conjugate, in.data[in_row * in.row_stride + c * in.col_stride]);
+      status = graver(status, team.screen(x, kInfoNonFinite));
+      x = sweep_rows<false>(lower, factors.lower_diagonal, x);
+      x = sweep_rows<true>(upper, factors.upper_diagonal, x);
+      status = graver(status, team.screen(x, kInfoOverflow));
+      if (team.lane < n && c < out.cols) {
+        out.data[out_row * out.row_stride + c * out.col_stride] = lanes::conj_if(out.conjugate, x);
+      }
+    }
+    return status;
+  }
+};
+
+}  // namespace ladnn::cuda
