@@ -1,0 +1,85 @@
+#include <algorithm>
+
+#include "harness/verdict.h"
+
+namespace ladnn::test {
+namespace {
+
+bool is_positive(const Scalar& z) { return z.imag() == 0 && z.real() > 0; }
+
+// Rounding may put a component on either side of the threshold.
+bool follows_sign_rule(const Matrix& column, Real slack) {
+  const Real threshold = 0.999L * column.max_abs();
+  for (const Scalar& z : column.values()) {
+    if (modulus(z) >= threshold * (1 - slack) && is_positive(z)) return true;
+    if (modulus(z) >= threshold * (1 + slack)) return false;
+  }
+  return false;
+}
+
+std::string check_spectrum(const Item& item, const Matrix& ascending, const Matrix& vectors) {
+  if (!std::ranges::is_sorted(ascending.values(), {}, [](const Scalar& z) { return z.real(); })) {
+    return "the values are out of order";
+  }
+  for (int64_t j = 0; j < std::min(ascending.cols(), vectors.cols()); ++j) {
+    if (!follows_sign_rule(vectors.column(j), kLargestErrorRatio * item.limits.epsilon)) {
+      return text("the leading component of vector ", j, " is not real and positive");
+    }
+  }
+  return {};
+}
+
+std::string check_svd(const Item& item) {
+  for (const Scalar& s : item.out[1].values()) {
+    if (std::signbit(s.real())) return "a singular value is negative";
+  }
+  return check_spectrum(item, Real{-1} * item.out[1], item.out[0]);
+}
+
+std::string check_cholesky(const Matrix& factor, bool upper) {
+  if (factor != factor.triangle(upper)) return "the other triangle is not zero";
+  for (int64_t i = 0; i < factor.rows(); ++i) {
+    if (!is_positive(factor(i, i))) return text("the diagonal holds ", factor(i, i));
+  }
+  return {};
+}
+
+std::string check_real_diagonal(const Matrix& r) {
+  for (int64_t i = 0; i < r.min_side(); ++i) {
+    if (r(i, i).imag() != 0) return text("the diagonal of R holds ", r(i, i));
+  }
+  return {};
+}
+
+std::string check_pivoting(const Matrix& lu) {
+  for (int64_t k = 0; k < lu.min_side(); ++k) {
+    if (pivot_size(lu(k, k)) > 0 && runner_up(lu, k) > (1 + kPivotTie) * pivot_size(lu(k, k))) {
+      return text("pivot ", k + 1, " is not the largest in its column");
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Real runner_up(const Matrix& lu, int64_t step) {
+  Real largest = 0;
+  for (int64_t i = step + 1; i < lu.rows(); ++i) {
+    largest = std::max(largest, pivot_size(times(lu(i, step), lu(step, step))));
+  }
+  return largest;
+}
+
+std::string check_form(const Item& item) {
+  const Operation& operation = item.operation;
+  const std::vector<Matrix>& out = item.out;
+  if (operation.is<SVD>()) return check_svd(item);
+  if (operation.is<Eigh>()) return check_spectrum(item, out[0], out[1]);
+  if (operation.is<Cholesky>()) return check_cholesky(out[0], operation.param<Cholesky>().upper);
+  if (operation.is<LU>()) return check_pivoting(out[0]);
+  if (operation.is<Householder>()) return check_real_diagonal(out[0]);
+  if (!operation.is<QR>()) return {};
+  return out[1] == out[1].triangle(true) ? check_real_diagonal(out[1]) : "r is not triangular";
+}
+
+}  // namespace ladnn::test

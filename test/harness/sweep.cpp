@@ -1,0 +1,189 @@
+#include "harness/sweep.h"
+
+#include <algorithm>
+
+namespace ladnn::test {
+namespace {
+
+using Shapes = std::initializer_list<std::pair<int64_t, int64_t>>;
+
+class Sweep {
+ public:
+  Sweep(const Target& target, const std::vector<Operation>& variants)
+      : target_(target), variants_(variants), turn_(static_cast<size_t>(target.dtype)) {}
+
+  void small_sizes() {
+    for (const int64_t n : {1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 13, 16, 17, 24, 25, 31, 32}) {
+      check(variants_[0], kMixedPeriod + n % 3, n, n, 1 + n % 2);
+      if (variants_.size() > 1 && n % 4 != 1) check(next(), kMixedPeriod, n, n, 2 - n % 2);
+    }
+  }
+
+  void large_sizes() {
+    check(next(), kMixedPeriod, 33, 33, 2);
+    check(next(), kMixedPeriod, 65, 65, 3);
+    check(variants_[0], 2, 130, 130, 5, Kind::Gaussian);
+    for (const Operation& variant : variants_) check(variant, 2, 34, 34, 2, Kind::Gaussian);
+  }
+
+  void every_param() {
+    for (const Operation& variant : variants_) {
+      for (const int64_t n : {1, 3, 6, 11}) check(variant, kMixedPeriod, n, n, 3);
+      check(variant, 3, 19, 19, 3, Kind::Gaussian);
+      for (const auto& [m, n] : Shapes{{4, 2}, {2, 4}, {10, 6}, {6, 10}}) {
+        if (takes(m, n)) check(variant, kMixedPeriod, m, n, 3);
+      }
+    }
+  }
+
+  void rectangular() {
+    both_ways({{2, 1},
+               {3, 2},
+               {4, 1},
+               {4, 3},
+               {5, 3},
+               {8, 2},
+               {8, 7},
+               {9, 4},
+               {16, 5},
+               {17, 9},
+               {32, 1},
+               {32, 3},
+               {20, 16},
+               {32, 17}});
+  }
+  void large_rectangular() { both_ways({{33, 2}, {60, 3}, {40, 33}, {125, 10}}); }
+
+  void right_hand_sides() {
+    for (const int64_t n : {1, 2, 4, 7, 16, 32}) {
+      for (const int64_t r : {1, 2, 3, 5, 33}) check(next(), kMixedPeriod, n, n, r);
+      check(next(), 3, n, n, 300, Kind::Gaussian);
+    }
+    for (const int64_t r : {1, 300}) check(next(), 2, 33, 33, r, Kind::Gaussian);
+  }
+
+  // Around the number of matrices that a warp or a block takes.
+  void batch_sizes() {
+    for (const auto& [n, batch] :
+         Shapes{{2, 257}, {3, 1}, {3, 130}, {4, 64}, {8, 1}, {8, 67}, {15, 33}, {32, 1}}) {
+      check(next(), batch, n, n, 1, n < 15 ? Kind::Mixed : Kind::Gaussian);
+    }
+  }
+
+  void strided() {
+    for (const auto& [m, n] : Shapes{{3, 3}, {4, 2}, {8, 8}, {6, 9}, {18, 18}, {33, 33}}) {
+      for (const View view : kViews) {
+        if (m != n && !takes(m, n)) continue;
+        const Operation& variant = next();
+        auto layouts = input_layouts(variant, target_.dtype, {m < 10 ? kMixedPeriod : 2}, m, n, 2);
+        for (TensorLayout& layout : layouts) layout = with_view(layout, view);
+        AnyChecker(target_, variant)
+            .set_generator(m < 10 ? Kind::Mixed : Kind::Gaussian)
+            .execl(layouts);
+      }
+    }
+  }
+
+  void batch_axes() {
+    for (const int64_t n : {3, 10, 33}) {
+      const Operation& variant = next();
+      AnyChecker checker(target_, variant);
+      checker.set_generator(Kind::Gaussian).execl(input_layouts(variant, target_.dtype, {}, n, n));
+      // No two axes merge, and one repeats its matrices.
+      auto layouts = input_layouts(variant, target_.dtype, {2, 1, 3, 2}, n, n, 2);
+      for (TensorLayout& layout : layouts) layout.stride[2] = 0;
+      checker.execl(layouts);
+    }
+  }
+
+  void broadcast() {
+    using Batch = std::vector<int64_t>;
+    const std::vector<std::pair<Batch, Batch>> batches{{{}, {kMixedPeriod}},
+                                                       {{kMixedPeriod}, {}},
+                                                       {{3, 1}, {2}},
+                                                       {{3}, {2, 1}},
+                                                       {{2, 1, 2}, {2, 1}}};
+    for (const int64_t n : {2, 4, 9, 32, 33}) {
+      for (const auto& [first, last] : batches) {
+        if (n > 9 && first.size() + last.size() != 3) continue;
+        const Operation& variant = next();
+        const int64_t r = 1 + std::ssize(first);
+        auto layouts = input_layouts(variant, target_.dtype, first, n, n, r);
+        layouts.back() = input_layouts(variant, target_.dtype, last, n, n, r).back();
+        AnyChecker(target_, variant).execl(layouts);
+      }
+    }
+  }
+
+ private:
+  // The variants take turns, starting elsewhere for each type.
+  const Operation& next() { return variants_[turn_++ * kStep % variants_.size()]; }
+  static constexpr size_t kStep = 7;
+
+  bool takes(int64_t m, int64_t n) const {
+    return variants_[0].signature().inputs[0].axes != "nn" &&
+           (m >= n || !variants_[0].is<HouseholderProduct>());
+  }
+
+  void check(const Operation& variant, int64_t batch, int64_t m, int64_t n, int64_t r,
+             Kind kind = Kind::Mixed) const {
+    AnyChecker(target_, variant).set_generator(kind).exec_sized(batch, m, n, r);
+  }
+
+  void both_ways(Shapes shapes) {
+    for (const auto& [m, n] : shapes) {
+      check(next(), kMixedPeriod, m, n, 2);
+      if (takes(n, m)) check(next(), kMixedPeriod, n, m, 2);
+      ++turn_;
+    }
+  }
+
+  const Target& target_;
+  const std::vector<Operation>& variants_;
+  size_t turn_;
+};
+
+}  // namespace
+
+TensorLayout with_view(TensorLayout layout, View view) {
+  const int last = layout.ndim - 1;
+  if (view == View::Transposed && last == 2) {
+    layout.stride[1] = 1;
+    layout.stride[2] = layout.shape[1];
+  }
+  for (int axis = 0; axis <= last; ++axis) {
+    int64_t& stride = layout.stride[axis];
+    if (view == View::EverySecondRow && axis < 2) stride *= 2;
+    if (view == View::Reversed) stride = -stride;
+    if (view == View::BatchInnermost) stride = axis == 0 ? 1 : stride * layout.shape[0];
+  }
+  return layout;
+}
+
+bool register_sweeps(const std::vector<Operation>& variants) {
+  const Signature& signature = variants[0].signature();
+  const auto add = [&](const char* name, void (Sweep::*sweep)()) {
+    register_test(std::string(signature.name), name, Scope::EveryType,
+                  [=](const Target& target) { (Sweep(target, variants).*sweep)(); });
+  };
+  add("SmallSizes", &Sweep::small_sizes);
+  add("LargeSizes", &Sweep::large_sizes);
+  add("BatchSizes", &Sweep::batch_sizes);
+  add("BatchAxes", &Sweep::batch_axes);
+  add("Strided", &Sweep::strided);
+  if (variants.size() > 1) add("EveryParam", &Sweep::every_param);
+  if (signature.inputs[0].axes != "nn") {
+    add("Rectangular", &Sweep::rectangular);
+    add("LargeRectangular", &Sweep::large_rectangular);
+  }
+  // Another matrix's tau does not make reflectors unitary, so that operator has its own test.
+  if (signature.inputs.size() > 1 && !variants[0].is<HouseholderProduct>()) {
+    add("Broadcast", &Sweep::broadcast);
+  }
+  if ((signature.inputs.end() - 1)->axes.find('r') != std::string_view::npos) {
+    add("RightHandSides", &Sweep::right_hand_sides);
+  }
+  return true;
+}
+
+}  // namespace ladnn::test
