@@ -15,11 +15,8 @@ using Shape = Selection::Shape;
 template <class T>
 Cells crossed(const Cells& cells, T Cell::*field, const std::vector<T>& values) {
   Cells result;
-  for (Cell cell : cells) {
-    for (const T& value : values) {
-      cell.*field = value;
-      result.push_back(cell);
-    }
+  for (const Cell& cell : cells) {
+    for (const T& value : values) result.emplace_back(cell).*field = value;
   }
   return result;
 }
