@@ -1,4 +1,5 @@
 #include "cuda/backend.h"
+#include "cuda/composed/algorithms.h"
 #include "cuda/own_algorithms.h"
 #include "ladnn/ladnn.h"
 
@@ -21,6 +22,14 @@ void CudaBackend::add_own_algorithms() {
   add<SVD>(small_algorithms<SVD>());
   add<TriangularSolve>(small_algorithms<TriangularSolve>());
   add<MatrixAdd>(matrix_add_algorithms());
+
+  add<Det>(composed::det_algorithms());
+  add<HouseholderApply>(composed::householder_apply_algorithms());
+  add<HouseholderProduct>(composed::householder_product_algorithms());
+  add<MatrixInverse>(composed::matrix_inverse_algorithms());
+  add<QR>(composed::qr_algorithms());
+  add<SlogDet>(composed::slogdet_algorithms());
+  add<Solve>(composed::solve_algorithms());
 }
 
 }  // namespace ladnn::cuda
