@@ -58,12 +58,16 @@ std::vector<AlgorithmInfo> algorithms_to_test(const OperatorBase& opr,
   const Signature signature = opr.get_signature();
   const std::string problem = describe(signature.name, layouts.first(signature.inputs.size()));
   std::vector<AlgorithmInfo> list = opr.get_all_algorithms_info(layouts);
-  const bool is_vendors = gpu::is_emulated() && opr.handle().type() == HandleType::CUDA &&
-                          longer_side(layouts[0]) > kLargestOwnSize;
-  if (list.empty() && !is_vendors) report_failure("no algorithm takes " + problem);
+  if (list.empty() && has_algorithms_for(opr.handle(), longer_side(layouts[0]))) {
+    report_failure("no algorithm takes " + problem);
+  }
   std::erase_if(list, [](const AlgorithmInfo& each) { return !is_selected(each.name); });
   note_problem(problem, !list.empty());
   return list;
+}
+
+bool has_algorithms_for(const Handle& handle, int64_t side) {
+  return side <= kLargestOwnSize || !gpu::is_emulated() || handle.type() != HandleType::CUDA;
 }
 
 bool same_bits(const HostTensors& a, const HostTensors& b) {
@@ -227,14 +231,15 @@ void AnyChecker::check(const HostTensors& inputs, std::optional<Kind> kind) cons
     Device& naive = Device::shared(HandleType::NAIVE);
     reference = GuardedCall(naive, *operation_.create(naive.handle()), inputs).run();
   }
-  const int64_t side = longer_side(layouts[0]);
+  const int64_t side = longer_side(layouts[0]), batch = batch_size(layouts[0], 2);
   // A determinant or a lone set of values has too few errors for their largest to be steady.
   const bool races_lapack = kind == Kind::Gaussian && side >= 64 && !single_run_ &&
                             !operation_.is<Det, SlogDet>() &&
                             std::ranges::all_of(operation_.signature().outputs, &Argument::used);
 
   for (const AlgorithmInfo& algorithm : algorithms) {
-    if (single_run_ && algorithm.name != chosen) continue;
+    const bool takes_whole_batch = batch > 1 && algorithm.name.ends_with("Batched");
+    if (single_run_ && algorithm.name != chosen && !takes_whole_batch) continue;
     opr->execution_policy().algorithm = algorithm.name;
     const Context context(
         text(algorithm.name, " on ", describe(operation_.to_string(), layouts_of(inputs))));

@@ -26,6 +26,10 @@ struct Outcome {
 std::vector<AlgorithmInfo> algorithms_to_test(const OperatorBase& opr,
                                               std::span<const TensorLayout> layouts);
 
+/// Whether the backend has algorithms for matrices with this longer side: the emulator's stop
+/// at 32.
+bool has_algorithms_for(const Handle& handle, int64_t side);
+
 bool same_bits(const HostTensors& a, const HostTensors& b);
 
 class AnyChecker {
@@ -40,7 +44,8 @@ class AnyChecker {
   AnyChecker& set_workspace_limit(size_t bytes) { return workspace_limit_ = bytes, *this; }
   /// Limits the numerical checks to this many matrices, spread from the first to the last.
   AnyChecker& set_sample(int64_t most) { return sample_ = most, *this; }
-  /// For very large problems: one run of the default algorithm, and no reference.
+  /// For very large problems: no reference, and one run of the default algorithm and of the
+  /// vendor's batched ones.
   AnyChecker& set_single_run(bool single = true) { return single_run_ = single, *this; }
   /// Also passes each algorithm's outcome to `expectation`.
   AnyChecker& set_expectation(Expectation expectation) {

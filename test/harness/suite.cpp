@@ -79,6 +79,7 @@ void instantiate_tests() {
   for (const Registration& test : registrations()) {
     for (const HandleType type : {HandleType::NAIVE, HandleType::CPU, HandleType::CUDA}) {
       if (type != HandleType::CUDA && (gpu::is_emulated() || test.scope == Scope::Cuda)) continue;
+      if (type == HandleType::CUDA && test.scope == Scope::Host) continue;
       instantiate(test, type, DType::Float32);
       if (test.scope != Scope::EveryType) continue;
       for (const DType dtype : {DType::Float64, DType::Complex64, DType::Complex128}) {

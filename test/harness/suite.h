@@ -18,6 +18,7 @@ using TestBody = std::function<void(const Target&)>;
 enum class Scope {
   EveryType,  ///< every backend, in all four types
   Float32,    ///< every backend
+  Host,       ///< NAIVE and CPU, in Float32
   Cuda,       ///< Float32
 };
 

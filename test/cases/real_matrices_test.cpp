@@ -1,0 +1,166 @@
+// Every Matrix Market file under LADNN_TEST_DATA, through every operator that suits it. A file
+// beside it that ends in .eig lists its eigenvalues in ascending order.
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+
+#include "harness/checker.h"
+#include "harness/verdict.h"
+
+namespace ladnn::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Up to here every algorithm runs, in both precisions. Above, the default does, in double.
+constexpr int64_t kLargestForEveryAlgorithm = 130;
+
+Matrix read_matrix_market(const fs::path& path) {
+  std::ifstream file(path);
+  std::string banner, comment;
+  std::getline(file, banner);
+  const bool complex = banner.ends_with("coordinate complex general");
+  while (file.peek() == '%') std::getline(file, comment);
+  int64_t rows = 0, cols = 0, entries = 0;
+  file >> rows >> cols >> entries;
+  bool valid =
+      file && rows > 0 && cols > 0 && (complex || banner.ends_with("coordinate real general"));
+  Matrix a = valid ? Matrix(rows, cols) : Matrix();
+  for (; valid && entries > 0; --entries) {
+    int64_t i = 0, j = 0;
+    Real re = 0, im = 0;
+    file >> i >> j >> re;
+    if (complex) file >> im;
+    valid = file && i >= 1 && i <= rows && j >= 1 && j <= cols;
+    if (valid) a(i - 1, j - 1) = {re, im};
+  }
+  if (!valid) throw std::runtime_error(path.string() + " is not a general coordinate matrix");
+  return a;
+}
+
+Matrix read_values(const fs::path& path, int64_t count) {
+  std::ifstream file(path);
+  Matrix values(1, count);
+  for (Scalar& value : values.values()) file >> value;
+  if (!file) throw std::runtime_error(text(path.string(), " does not hold ", count, " values"));
+  return values;
+}
+
+// Factors that one operator gives are the inputs of the next.
+class Tour {
+ public:
+  Tour(const Target& target, const Matrix& a)
+      : target_(target),
+        a_(a),
+        src_({a}, target.dtype),
+        b_({generate_matrix(Kind::Gaussian, Structure::General, a.rows(), 2, target.dtype, 0)},
+           target.dtype) {}
+
+  void run(const fs::path& eigenvalues) {
+    check<SVD>({src_});
+    check<QR>({src_});
+    check<MatrixAdd>({src_, src_});
+    const HostTensors packed = check<Householder>({src_}), lu = check<LU>({src_});
+    if (!packed.empty()) {
+      check<HouseholderApply>({packed[0], packed[1], b_});
+      if (a_.rows() >= a_.cols()) check<HouseholderProduct>({packed[0], packed[1]});
+    }
+    if (a_.rows() != a_.cols()) return;
+    check<Det>({src_});
+    check<SlogDet>({src_});
+    check<Solve>({src_, b_});
+    check<MatrixInverse>({src_});
+    if (!lu.empty()) {
+      check<LUSolve>({lu[0], lu[1], b_});
+      check<TriangularSolve>({lu[0], b_}, {.upper = true});
+    }
+    if (a_ != a_.adjoint()) return;
+    const HostTensors factor = check<Cholesky>({src_});
+    if (!factor.empty()) check<CholeskySolve>({factor[0], b_});
+    check_eigenvalues(eigenvalues);
+  }
+
+ private:
+  AnyChecker checker(const Operation& operation) const {
+    return AnyChecker(target_, operation).set_single_run(a_.max_side() > kLargestForEveryAlgorithm);
+  }
+
+  template <class Opr>
+  HostTensors check(const HostTensors& inputs, const typename Opr::Param& param = {}) const {
+    return outputs_of(Operation::of<Opr>(param), inputs);
+  }
+
+  HostTensors outputs_of(const Operation& operation, const HostTensors& inputs) const {
+    HostTensors outputs;
+    checker(operation)
+        .set_expectation([&](const Outcome& outcome) { outputs = outcome.outputs; })
+        .exect(inputs);
+    return outputs;
+  }
+
+  void check_eigenvalues(const fs::path& path) const {
+    for (const bool compute_v : {true, false}) {
+      if (!compute_v && a_.rows() > kLargestForEveryAlgorithm) continue;
+      checker(Operation::of<Eigh>({.compute_v = compute_v}))
+          .set_expectation([&](const Outcome& outcome) {
+            if (!fs::exists(path)) return;
+            const Item item = outcome.item();
+            expect_near(item.out[0], read_values(path, a_.rows()), tolerance(item) * a_.norm());
+          })
+          .exect({src_});
+    }
+  }
+
+  Target target_;
+  const Matrix& a_;
+  HostTensor src_, b_;
+};
+
+bool fits_single_precision(const Matrix& a) {
+  const Limits limits = limits_of(DType::Float32);
+  return std::ranges::all_of(a.values(), [&](const Scalar& z) {
+    return modulus(z) == 0 || (limits.tiny <= modulus(z) && modulus(z) <= limits.huge);
+  });
+}
+
+void check_file(const Target& target, const fs::path& path) {
+  const Matrix a = read_matrix_market(path);
+  if (!has_algorithms_for(target.device.handle(), a.max_side())) {
+    return skip("no algorithm takes this size");
+  }
+  const fs::path eigenvalues = fs::path(path).replace_extension(".eig");
+  Tour({target.device, a.is_real() ? DType::Float64 : DType::Complex128}, a).run(eigenvalues);
+  if (a.max_side() > kLargestForEveryAlgorithm || !fits_single_precision(a)) return;
+  Tour({target.device, a.is_real() ? DType::Float32 : DType::Complex64}, a).run(eigenvalues);
+}
+
+bool register_files() {
+  const char* folder = std::getenv("LADNN_TEST_DATA");
+  if (!folder) {
+    return register_test("RealMatrices", "All", Scope::Float32,
+                         [](const Target&) { skip("LADNN_TEST_DATA is not set"); });
+  }
+  std::vector<fs::path> paths;
+  std::error_code unreadable;
+  for (const auto& entry : fs::recursive_directory_iterator(folder, unreadable)) {
+    if (entry.path().extension() == ".mtx") paths.push_back(entry.path());
+  }
+  if (paths.empty()) {
+    return register_test("RealMatrices", "All", Scope::Float32, [=](const Target&) {
+      report_failure(text("LADNN_TEST_DATA must name a folder with .mtx files, got ", folder));
+    });
+  }
+  std::ranges::sort(paths);  // every shard must list the tests in the same order
+  for (const fs::path& path : paths) {
+    std::string name = path.stem().string();
+    std::ranges::replace(name, '-', '_');  // in a filter, '-' starts the exclusions
+    register_test("RealMatrices", name, Scope::Float32,
+                  [path](const Target& target) { check_file(target, path); });
+  }
+  return true;
+}
+
+[[maybe_unused]] const bool kFiles = register_files();
+
+}  // namespace
+}  // namespace ladnn::test

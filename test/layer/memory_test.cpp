@@ -1,0 +1,67 @@
+// What a host backend does with memory beyond its arguments: nothing.
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "harness/checker.h"
+
+namespace ladnn::test {
+namespace {
+
+thread_local int64_t allocations = 0;
+
+HostTensors gaussian(const Operation& operation, DType dtype, int64_t m, int64_t n) {
+  return Generator{}.inputs(operation, input_layouts(operation, dtype, {2}, m, n, 3));
+}
+
+LADNN_TEST(Host, Memory, ExecAllocatesNothing) {
+  const int64_t at_start = allocations;
+  const std::vector<Operation> operations = all_operations();
+  if (allocations == at_start) return skip("a sanitizer has taken over malloc");
+  for (const Operation& operation : operations) {
+    for (const DType dtype : {DType::Float32, DType::Complex128}) {
+      for (const int64_t n : {3, 70}) {
+        const Context context(operation.to_string());
+        const auto opr = operation.create(target.device.handle());
+        const GuardedCall call(target.device, *opr, gaussian(operation, dtype, n, n));
+        call.upload();
+        const int64_t before = allocations;
+        target.device.exec(*opr, call.arguments());
+        expect_equal(allocations - before, 0);
+      }
+    }
+  }
+}
+
+// OpenBLAS reads past the end of some arrays, which guard bytes cannot show.
+LADNN_TEST(Host, Memory, PageAfterTheWorkspaceIsNotRead) {
+  constexpr size_t kUsable = size_t{64} << 20;
+  const size_t page = sysconf(_SC_PAGESIZE);
+  auto* mapped = static_cast<char*>(
+      mmap(nullptr, kUsable + page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  expect_equal(mprotect(mapped, kUsable, PROT_READ | PROT_WRITE), 0);
+  for (const Operation& operation : all_operations()) {
+    for (const auto& [m, n] : {std::pair{8, 8}, {64, 32}, {96, 96}}) {
+      const auto opr = operation.create(target.device.handle());
+      GuardedCall call(target.device, *opr, gaussian(operation, DType::Complex64, m, n));
+      const HostTensors wanted = call.run();
+      Arguments arguments = call.arguments();
+      arguments.workspace.ptr = mapped + kUsable - arguments.workspace.size;
+      call.upload();
+      target.device.exec(*opr, arguments);
+      LADNN_EXPECT(same_bits(call.download(), wanted));
+    }
+  }
+  munmap(mapped, kUsable + page);
+}
+
+}  // namespace
+}  // namespace ladnn::test
+
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+// Both `new` and LAPACKE allocate through here.
+extern "C" void* __libc_malloc(size_t size);  // NOLINT(readability-identifier-naming)
+extern "C" LADNN_API void* malloc(size_t size) noexcept {
+  ++ladnn::test::allocations;
+  return __libc_malloc(size);
+}
+#endif
