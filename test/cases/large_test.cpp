@@ -66,7 +66,7 @@ LADNN_TEST(Float32, Large, BroadcastMatrixIsNotCopiedForEachUse) {
     if (!has_algorithms_for(target.device.handle(), n)) continue;
     // A quarter of what the copies would take; the vendor's libraries need some room of their own.
     LADNN_EXPECT(opr->get_workspace_in_bytes(with_outputs(*opr, {a, b})) <
-                 256U * a.span().dist_byte());
+                 static_cast<size_t>(256 * a.span().dist_byte()));
   }
 }
 

@@ -47,7 +47,8 @@ LADNN_TEST(EveryType, Empty, FullFactorsAreIdentities) {
 }
 
 LADNN_TEST(Float32, Empty, ShapeRulesStillHold) {
-  expect_error([&] { Checker<Eigh>(target).execs({{4, 0}}); }, {"Eigh: src must be square"});
+  const HostTensor src(TensorLayout({4, 0}, target.dtype));
+  expect_error([&] { Checker<Eigh>(target).exect({src}); }, {"Eigh: src must be square"});
 }
 
 }  // namespace

@@ -16,7 +16,9 @@ struct Part {
     if (row == col) return diagonal;
     return row > col ? below : above;
   }
+  bool operator==(const Part&) const = default;
   static LADNN_PORTABLE Part lower() { return {true, true, false}; }
+  static LADNN_PORTABLE Part upper() { return {false, true, true}; }
   static LADNN_PORTABLE Part strictly_lower() { return {true, false, false}; }
 };
 

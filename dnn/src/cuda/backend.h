@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "common/backend.h"
+#include "common/tasks.h"
 #include "cuda/runtime.h"
 #include "lanes/complex.h"
 
@@ -50,6 +51,11 @@ class CudaBackend final : public Backend {
 
 inline CudaBackend& backend_of(const Problem& problem) {
   return static_cast<CudaBackend&>(*problem.backend);
+}
+
+template <class Opr, class T>
+auto task_of(const Problem& problem) {
+  return Tasks<T, lanes::Real<T>>::of(problem, std::type_identity<Opr>{});
 }
 
 template <template <class> class Impl>

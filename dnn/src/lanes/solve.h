@@ -24,10 +24,11 @@ LADNN_PORTABLE void substitute(const T (&a)[N][N], Triangle triangle, T (&x)[N][
   }
 }
 
-template <int N, class Lane, class S>
+/// C bounds the number of right-hand sides.
+template <int N, int C = N, class Lane, class S>
 LADNN_PORTABLE auto run(Lane& lane, const SolveTask<S>& task) {
   using T = typename Lane::template Value<S>;
-  T a[N][N], x[N][N];
+  T a[N][N], x[N][C];
   Real<T> pivots[N];
   lane.load(task.src, a);
   if (task.columns.identity) {
@@ -69,11 +70,11 @@ LADNN_PORTABLE void mirror_lower(T (&a)[N][N]) {
   }
 }
 
-template <int N, class Lane, class S>
+template <int N, int C = N, class Lane, class S>
 LADNN_PORTABLE auto run(Lane& lane, const SubstitutionTask<S>& task) {
   using T = typename Lane::template Value<S>;
   using V = Real<T>;
-  T a[N][N], x[N][N];
+  T a[N][N], x[N][C];
   V pivots[N];
   const int64_t swaps = task.pivots.cols;
   load_part(lane, task.src, task.part(), a);

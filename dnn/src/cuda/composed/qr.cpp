@@ -34,7 +34,7 @@ class ReflectAndMultiply {
     const CudaBackend& backend = backend_of(problem_);
     status_.clear(backend);
     reflect_.run();
-    staging::store(backend, reflectors_, problem_.output<T>(1), {.part = staging::Part::Upper});
+    staging::store(backend, reflectors_, problem_.output<T>(1), {.part = Part::upper()});
     if (multiply_) multiply_->run();
     staging::finish(problem_, status_);
   }

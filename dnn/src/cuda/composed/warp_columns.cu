@@ -2,7 +2,7 @@
 // are independent, so a warp takes one through all the reflectors. Each thread keeps to its own
 // rows, in shared memory when the column fits there.
 #include "cuda/composed/algorithms.h"
-#include "cuda/staging/crossovers.h"
+#include "cuda/crossovers.h"
 #include "cuda/staging/reflectors.h"
 #include "cuda/staging/warps.cuh"
 
@@ -64,7 +64,7 @@ template <class T>
 class WarpColumns {
  public:
   static BatchRange preferred(const Problem& problem) {
-    return staging::batched_range(staging::kWarpColumns, problem);
+    return crossovers::batched_range(crossovers::kWarpColumns, problem);
   }
 
  protected:

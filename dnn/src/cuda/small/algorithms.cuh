@@ -18,11 +18,6 @@ class SmallAlgorithms {
   }
 
  private:
-  template <class T>
-  static auto task_of(const Problem& problem) {
-    return Tasks<T, Real<T>>::of(problem, std::type_identity<Opr>{});
-  }
-
   template <class Task>
   static int64_t side_of(const Task& task) {
     return std::max(task.src.rows, task.src.cols);
@@ -48,13 +43,13 @@ class SmallAlgorithms {
   template <class T>
   struct ByThreads : Preference {
     static const char* decline(const Problem& problem) {
-      const auto task = task_of<T>(problem);
+      const auto task = task_of<Opr, T>(problem);
       return std::max(side_of(task), columns_of(task)) > 4 ? "it takes up to 4 rows and columns"
                                                            : nullptr;
     }
 
     static void run(const Problem& problem) {
-      const auto task = task_of<T>(problem);
+      const auto task = task_of<Opr, T>(problem);
       const int64_t side = std::max(side_of(task), columns_of(task));
       if (side <= 2) return start<2>(problem, task);
       return side == 3 ? start<3>(problem, task) : start<4>(problem, task);
@@ -63,8 +58,12 @@ class SmallAlgorithms {
     template <int N, class Task>
     static void start(const Problem& problem, const Task& task) {
       using Lane = ThreadLane<T, N>;
+      auto* kernel = thread_kernel<T, N, N, Task>;
+      if constexpr (kHasNarrowForm<N, Lane, Task>) {
+        if (columns_of(task) == 1) kernel = thread_kernel<T, N, 1, Task>;
+      }
       const auto count = static_cast<int>(problem.batch_size());
-      launch(backend_of(problem), thread_kernel<T, N, Task>,
+      launch(backend_of(problem), kernel,
              {ceil_div(count, Lane::kThreads), Lane::kThreads,
               Lane::kThreads / kWarpSize * Lane::kStageBytes},
              task, count, problem.info());
@@ -74,13 +73,13 @@ class SmallAlgorithms {
   template <class T>
   struct ByTeams : Preference {
     static const char* decline(const Problem& problem) {
-      return side_of(task_of<T>(problem)) > kWarpSize ? "it takes matrices of up to 32 x 32"
-                                                      : nullptr;
+      return side_of(task_of<Opr, T>(problem)) > kWarpSize ? "it takes matrices of up to 32 x 32"
+                                                           : nullptr;
     }
 
     ByTeams(const Problem& problem, WorkspaceBundle& bundle)
         : problem(problem), count(static_cast<int>(problem.batch_size())) {
-      const int64_t columns = columns_of(task_of<T>(problem));
+      const int64_t columns = columns_of(task_of<Opr, T>(problem));
       if (columns <= crossovers::kColumnsForOneTeam) return;
       const int64_t teams =
           std::min(std::min<int64_t>(columns / kWarpSize, crossovers::kTeamsToFillDevice) * count,
@@ -90,7 +89,7 @@ class SmallAlgorithms {
     }
 
     void run() const {
-      const auto task = task_of<T>(problem);
+      const auto task = task_of<Opr, T>(problem);
       const CudaBackend& backend = backend_of(problem);
       int32_t* info = slabs > 1 ? statuses : problem.info();
       if (side_of(task) <= 8) {

@@ -3,21 +3,12 @@
 // sizes; teams past the end of the batch repeat its last matrix and store nothing.
 #pragma once
 
-#include "cuda/warp.cuh"
+#include "cuda/pack.cuh"
 #include "lanes/arrays.h"
 
 namespace ladnn::cuda {
 
 using lanes::Real;
-
-template <class T>
-inline constexpr int kPackSize = 16 / sizeof(T);
-
-/// Shared memory moves 16 bytes at a time, since the number of accesses bounds these kernels.
-template <class T>
-struct alignas(16) Pack {
-  T items[kPackSize<T>];
-};
 
 /// N values in shared memory. Bounds must be constants once the caller's loops are unrolled.
 template <class T, int N>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cuda/launch.cuh"
-#include "cuda/warp.cuh"
+#include "cuda/small/thread_run.cuh"
 #include "lanes/cholesky.h"
 #include "lanes/eigh.h"
 #include "lanes/solve.h"
@@ -38,6 +38,12 @@ class ThreadLane {
     const auto convert = [&](S x) {
       return lanes::conj_if(src.conjugate, static_cast<Element>(x));
     };
+    using Whole = typename Layout<S, Values>::Whole;
+    if (live_ == kWarpSize && Whole::serves(src)) {
+      typename Whole::Flat flat;
+      Whole(stage<S>(), lane_).load(src.data + int64_t{first_} * Whole::kCount, flat);
+      return layout.visit_whole(values, [&](Element& x, int at) { x = convert(flat[at]); });
+    }
     if (!layout.packed) {
       const S* matrix = src.at(index());
       layout.visit(values,
@@ -59,6 +65,12 @@ class ThreadLane {
   LADNN_DEVICE void store(const Matrices<S>& dst, const Values& values) const {
     const Layout<S, Values> layout(dst);
     const auto convert = [&](auto x) { return static_cast<S>(lanes::conj_if(dst.conjugate, x)); };
+    using Whole = typename Layout<S, Values>::Whole;
+    if (live_ == kWarpSize && Whole::serves(dst)) {
+      typename Whole::Flat flat;
+      layout.visit_whole(values, [&](auto x, int at) { flat[at] = convert(x); });
+      return Whole(stage<S>(), lane_).store(dst.data + int64_t{first_} * Whole::kCount, flat);
+    }
     if (!layout.packed) {
       S* matrix = dst.at(index());
       if (!is_live()) return;
@@ -78,6 +90,8 @@ class ThreadLane {
   template <class S, class Values>
   struct Layout {
     static constexpr int kCapacity = sizeof(Values) / sizeof(std::remove_all_extents_t<Values>);
+    static constexpr int kRows = std::rank_v<Values> == 2 ? N : 1, kCols = kCapacity / kRows;
+    using Whole = WholeRun<S, kRows, kCols>;
     // An even count would put the threads' matrices in the same banks, so such runs get a gap
     // after each row of banks.
     static constexpr int kGapShift =
@@ -103,12 +117,22 @@ class ThreadLane {
 
     template <class Held, class F>
     LADNN_DEVICE void visit(Held& values, F f) const {
-      constexpr int kCols = std::rank_v<Values> == 0 ? 1 : N;
       int position = 0;
       lanes::for_each(values, [&](auto& x) {
         const int i = position / kCols, j = position % kCols;
         if (i < rows && j < cols) f(x, i, j);
         ++position;
+      });
+    }
+
+    // Calls `f(value, its place in memory)`.
+    template <class Held, class F>
+    LADNN_DEVICE void visit_whole(Held& values, F f) const {
+      int at = 0;
+      if (col_stride == 1) return lanes::for_each(values, [&](auto& x) { f(x, at++); });
+      lanes::for_each(values, [&](auto& x) {
+        f(x, at % kCols * kRows + at / kCols);
+        ++at;
       });
     }
   };
@@ -130,12 +154,23 @@ class ThreadLane {
   int lane_, first_, live_, slot_;
 };
 
-template <class T, int N, class Task>
+/// Whether the operator has a form for one right-hand side.
+template <int N, class Lane, class Task>
+inline constexpr bool kHasNarrowForm = requires(Lane lane, Task task) {
+  lanes::run<N, 1>(lane, task);
+};
+
+template <class T, int N, int Columns, class Task>
 __global__ void __launch_bounds__(ThreadLane<T, N>::kThreads)
     thread_kernel(const __grid_constant__ Task task, int count, int32_t* info) {
   ThreadLane<T, N> lane(count);
   if (!lane.warp_has_work()) return;
-  const auto status = lanes::run<N>(lane, task);
+  lanes::Status<lanes::Real<T>> status;
+  if constexpr (Columns == N) {
+    status = lanes::run<N>(lane, task);
+  } else {
+    status = lanes::run<N, Columns>(lane, task);
+  }
   if (info && lane.is_live()) info[lane.index()] = static_cast<int32_t>(status.code);
 }
 

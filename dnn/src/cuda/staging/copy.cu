@@ -78,10 +78,6 @@ struct Tile {
   static LADNN_DEVICE int64_t distance(int64_t stride) { return stride < 0 ? -stride : stride; }
 };
 
-LADNN_DEVICE bool is_in(Part part, int64_t row, int64_t col) {
-  return (part != Part::Lower || row >= col) && (part != Part::Upper || row <= col);
-}
-
 template <class T>
 struct Source {
   Matrices<const T> matrices;
@@ -92,7 +88,7 @@ struct Source {
   LADNN_DEVICE void read(const Tile& tile, T* entries) const {
     const T* matrix = matrices.at(tile.matrix);
     tile.for_each(matrices, [&](int slot, int64_t row, int64_t col) {
-      const bool wanted = row < matrices.rows && col < matrices.cols && is_in(part, row, col) &&
+      const bool wanted = row < matrices.rows && col < matrices.cols && part.contains(row, col) &&
                           (row != col || diagonal != Diagonal::Ones);
       entries[slot] = wanted ? matrix[matrices.offset(row, col)] : lanes::zero<T>();
     });
@@ -135,7 +131,7 @@ __global__ void __launch_bounds__(kMostThreads)
   tile.for_each(to, [&](int slot, int64_t row, int64_t col) {
     T entry =
         screened(row == col ? from.on_diagonal(entries[slot]) : entries[slot], non_finite_means);
-    if (magnitudes && is_in(scaling.part, row, col)) {
+    if (magnitudes && scaling.part.contains(row, col)) {
       const R scale = scale_for<R>(magnitudes[scaling.magnitudes.offset(row, col)], scaling.target);
       entry =
           screened(entry * (scaling.undo ? lanes::inverse_scale(scale) : scale), Fault::Overflow);
@@ -195,7 +191,7 @@ void measure(const CudaBackend& backend, const Matrices<const T>& from, const Co
                              backend.stream()),
              "clear the scales");
   const Tiling tiling(from.rows, from.cols);
-  const Part part = how.part == Part::All ? how.scaling.part : how.part;
+  const Part part = how.part == Part{} ? how.scaling.part : how.part;
   launch(backend, measure_tiles<T>, tiling.grid(batch, sizeof(T)), tiling,
          {from, part, how.diagonal}, magnitudes);
 }

@@ -18,7 +18,7 @@ enum class Diagonal {
 
 struct Copy {
   /// What is read. The rest comes out zero.
-  Part part = Part::All;
+  Part part = {};
   Diagonal diagonal = Diagonal::Plain;
   Scaling scaling = {};
   /// With a status, NaN and Inf are reported and become zeros, so the next step meets none.

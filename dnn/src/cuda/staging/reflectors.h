@@ -2,7 +2,6 @@
 #pragma once
 
 #include "cuda/staging/copy.h"
-#include "ladnn/oprs/householder_apply.h"
 
 namespace ladnn::cuda::staging {
 
@@ -17,7 +16,7 @@ struct Reflectors {
 
   void load(const Problem& problem, const Status& status) const {
     copy(backend_of(problem), first_columns(problem.input<T>(0), k), v,
-         {.part = Part::Lower, .diagonal = Diagonal::Ones, .status = status});
+         {.part = Part::lower(), .diagonal = Diagonal::Ones, .status = status});
     copy(backend_of(problem), problem.input<T>(1), tau, {.status = status});
   }
 
@@ -30,32 +29,25 @@ template <class T>
 class Reflected {
  public:
   Reflected(const Problem& problem, WorkspaceBundle& bundle)
-      : param_(problem.param<HouseholderApply>()),
-        c_(take_column_major<T>(bundle, problem.rows(), view(problem.input(2)).cols,
-                                problem.batch())),
+      : task_(task_of<HouseholderApply, T>(problem)),
+        c_(take_column_major<T>(bundle, problem.rows(), task_.columns.out.cols, problem.batch())),
         columns_(Scaling::per_column(bundle, c_.cols, problem.batch(), Scaling::Target::Safe)) {}
 
   const Matrices<T>& matrices() const { return c_; }
-  bool by_adjoint() const { return (param_.op != Op::None) == param_.left; }
+  bool by_adjoint() const { return task_.adjoint; }
 
   void load(const Problem& problem, const Status& status) const {
-    staging::load(backend_of(problem), view(problem.input<T>(2)), c_,
+    staging::load(backend_of(problem), task_.columns.in, c_,
                   {.scaling = columns_, .status = status});
   }
   void store(const Problem& problem, const Status& status) const {
-    staging::store(backend_of(problem), c_, view(problem.output<T>(0)),
+    staging::store(backend_of(problem), c_, task_.columns.out,
                    {.scaling = columns_.inverse(), .status = status});
     finish(problem, status);
   }
 
  private:
-  template <class U>
-  Matrices<U> view(const Matrices<U>& matrices) const {
-    const Matrices<U> from_the_left = param_.left ? matrices : matrices.adjoint();
-    return param_.op == Op::Transpose ? from_the_left.conjugated() : from_the_left;
-  }
-
-  HouseholderApplyParam param_;
+  ReflectTask<T> task_;
   Matrices<T> c_;
   Scaling columns_;
 };

@@ -1,12 +1,10 @@
 // Exact scaling by powers of two, chosen from each matrix's or each column's largest entry.
 #pragma once
 
+#include "common/tasks.h"
 #include "cuda/backend.h"
 
 namespace ladnn::cuda::staging {
-
-/// Triangles include the diagonal.
-enum class Part { All, Lower, Upper };
 
 struct Scaling {
   enum class Target {
@@ -21,7 +19,7 @@ struct Scaling {
   Matrices<int32_t> magnitudes = {};
   Target target = Target::Unit;
   /// Entries outside it are left as they are.
-  Part part = Part::All;
+  Part part = {};
   bool undo = false;
 
   static Scaling per_matrix(WorkspaceBundle& bundle, const Batch& batch, Target target) {
@@ -38,7 +36,7 @@ struct Scaling {
   /// Column j's factor applies to row j of each matrix of `batch`.
   Scaling on_rows(const Batch& batch) const {
     return {magnitudes.transposed().with_batch(magnitudes.batch.broadcast_to(batch)), target,
-            Part::All, undo};
+            Part{}, undo};
   }
 };
 
