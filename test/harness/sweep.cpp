@@ -60,6 +60,9 @@ class Sweep {
       check(next(), 3, n, n, 300, Kind::Gaussian);
     }
     for (const int64_t r : {1, 300}) check(next(), 2, 33, 33, r, Kind::Gaussian);
+    check(next(), kMixedPeriod, 40, 40, 7);
+    for (const int64_t r : {1, 37}) check(next(), 1, 131, 131, r, Kind::Gaussian);
+    for (const Operation& variant : variants_) check(variant, 1, 70, 70, 6, Kind::Gaussian);
   }
 
   // Around the number of matrices that a warp or a block takes.

@@ -70,7 +70,11 @@ Matrix PackedQR::apply(Op op, Matrix c) const {
     return conjugate(apply(Op::Adjoint, conjugate(c)));
   }
   const int64_t count = tau.cols();
-  if (count > kLargestExtendedSize) return apply_reflectors_in_double(reflectors, tau, op, c);
+  // In double precision this is LAPACK's own routine, so it is kept for when time demands it.
+  constexpr int64_t kMostExtendedProducts = int64_t{1} << 24;
+  if (count * c.rows() * c.cols() > kMostExtendedProducts) {
+    return apply_reflectors_in_double(reflectors, tau, op, c);
+  }
   for (int64_t step = 0; step < count; ++step) {
     const int64_t k = op == Op::None ? count - 1 - step : step;
     reflect(reflectors, k, op == Op::None ? tau(0, k) : std::conj(tau(0, k)), c, 0);

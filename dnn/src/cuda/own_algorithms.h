@@ -9,6 +9,12 @@ namespace ladnn::cuda {
 template <class Opr>
 Algorithms small_algorithms();
 
+namespace blocked {
+/// The same for larger matrices, in `cuda/blocked`.
+template <class Opr>
+Algorithms algorithms();
+}  // namespace blocked
+
 Algorithms matrix_add_algorithms();
 
 }  // namespace ladnn::cuda

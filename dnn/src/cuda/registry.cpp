@@ -23,6 +23,14 @@ void CudaBackend::add_own_algorithms() {
   add<TriangularSolve>(small_algorithms<TriangularSolve>());
   add<MatrixAdd>(matrix_add_algorithms());
 
+  add<Cholesky>(blocked::algorithms<Cholesky>());
+  add<CholeskySolve>(blocked::algorithms<CholeskySolve>());
+  add<Det>(blocked::algorithms<Det>());
+  add<LU>(blocked::algorithms<LU>());
+  add<LUSolve>(blocked::algorithms<LUSolve>());
+  add<SlogDet>(blocked::algorithms<SlogDet>());
+  add<TriangularSolve>(blocked::algorithms<TriangularSolve>());
+
   add<Det>(composed::det_algorithms());
   add<HouseholderApply>(composed::householder_apply_algorithms());
   add<HouseholderProduct>(composed::householder_product_algorithms());

@@ -125,12 +125,14 @@ class ScaledLU {
   Factors<T> factors_;
 };
 
-constexpr Route kScaledLU{"scaled_lu"};
+constexpr Route kScaledLU = by_default("scaled_lu"), kInvariant = invariant("scaled_lu_invariant");
 constexpr Route kGetrf{"getrf", "getrf"}, kGetrfBatched{"getrfBatched", "getrfBatched"};
 
 }  // namespace
 
-Algorithms det_algorithms() { return along<ScaledLU, kScaledLU, kGetrf, kGetrfBatched>(); }
+Algorithms det_algorithms() {
+  return along<ScaledLU, kScaledLU, kInvariant, kGetrf, kGetrfBatched>();
+}
 Algorithms slogdet_algorithms() { return det_algorithms(); }
 
 }  // namespace ladnn::cuda::composed

@@ -29,13 +29,14 @@ class SolveIdentity {
   Nested<Solve> solve_;
 };
 
-constexpr Route kSolveIdentity{"solve_identity"};
+constexpr Route kSolveIdentity = by_default("solve_identity");
+constexpr Route kInvariant = invariant("solve_identity_invariant");
 constexpr Route kGetrf{"getrf", "getrf"}, kGetrfBatched{"getrfBatched", "getrfBatched"};
 
 }  // namespace
 
 Algorithms matrix_inverse_algorithms() {
-  return along<SolveIdentity, kSolveIdentity, kGetrf, kGetrfBatched>();
+  return along<SolveIdentity, kSolveIdentity, kInvariant, kGetrf, kGetrfBatched>();
 }
 
 }  // namespace ladnn::cuda::composed

@@ -3,6 +3,7 @@
 
 #include "common/plan.h"
 #include "cuda/backend.h"
+#include "cuda/crossovers.h"
 
 namespace ladnn::cuda::composed {
 
@@ -17,6 +18,16 @@ struct Route {
   /// Claimed, and so required of the nested algorithms.
   Attribute attributes = Attribute::CAPTURABLE;
 };
+
+/// The route through the nested operators' defaults, and the one that keeps to invariant ones.
+constexpr Route by_default(const char* name) {
+  return {.name = name, .preferred = crossovers::when_large};
+}
+constexpr Route invariant(const char* name, BatchRange (*preferred)(const Problem&) = never) {
+  return {.name = name,
+          .preferred = preferred,
+          .attributes = Attribute::CAPTURABLE | Attribute::BATCH_INVARIANT};
+}
 
 template <template <class> class Composition, const Route& Taken>
 struct Routed {

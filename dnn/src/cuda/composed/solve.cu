@@ -66,17 +66,15 @@ BatchRange when_broadcast(const Problem& problem) {
   return broadcast ? kAlwaysPreferred : kNeverPreferred;
 }
 
-constexpr Route kInvariant{.name = "factor_once_invariant",
-                           .preferred = when_broadcast,
-                           .attributes = Attribute::CAPTURABLE | Attribute::BATCH_INVARIANT};
-constexpr Route kFactorOnce{"factor_once"};
+constexpr Route kFactorOnce = by_default("factor_once");
+constexpr Route kInvariant = invariant("factor_once_invariant", when_broadcast);
 constexpr Route kGetrf{"getrf", "getrf", "getrs"};
 constexpr Route kGetrfBatched{"getrfBatched", "getrfBatched", "getrsBatched"};
 
 }  // namespace
 
 Algorithms solve_algorithms() {
-  return along<FactorOnce, kInvariant, kFactorOnce, kGetrf, kGetrfBatched>();
+  return along<FactorOnce, kFactorOnce, kInvariant, kGetrf, kGetrfBatched>();
 }
 
 }  // namespace ladnn::cuda::composed

@@ -1,21 +1,11 @@
 // Determinants in a team: scale each row, eliminate, and multiply the pivots with their exponents
 // kept apart.
+#include "cuda/determinant.cuh"
 #include "cuda/small/algorithms.cuh"
 #include "cuda/small/team_elimination.cuh"
 
 namespace ladnn::cuda {
 namespace {
-
-// Lets the team's first thread store scalars as a lane does.
-template <int N>
-struct Leader {
-  const Team<N>& team;
-
-  template <class S>
-  LADNN_DEVICE void store(const Matrices<S>& dst, S value) const {
-    store_entry(team, dst, value);
-  }
-};
 
 template <class T, int N>
 struct TeamDet {
@@ -30,16 +20,10 @@ struct TeamDet {
     const R row_exponent = -lanes::scale_exponent(lanes::normalise(a));
     const Elimination<T, N> elimination(team, a, n);
 
-    auto det = lanes::WideProduct<T>::of(
+    const auto det = product_across<N>(lanes::WideProduct<T>::of(
         elimination.swapped == team.lane ? elimination.pivot : -elimination.pivot,
-        team.lane < n ? row_exponent : R(0));
-    LADNN_UNROLL
-    for (int bits = N / 2; bits > 0; bits /= 2) {
-      det = det *
-            lanes::WideProduct<T>{shuffle_xor(det.mantissa, bits), shuffle_xor(det.exponent, bits)};
-    }
-    Leader<N> leader{team};
-    lanes::store_determinant(leader, task, det, {static_cast<R>(status)});
+        team.lane < n ? row_exponent : R(0)));
+    if (team.is_live && team.lane == 0) write_determinant(task, team.index, det, status);
     return status;
   }
 };

@@ -3,28 +3,9 @@
 #pragma once
 
 #include "cuda/small/team.cuh"
+#include "cuda/window.cuh"
 
 namespace ladnn::cuda {
-
-/// One matrix of a batch, or a range of its columns.
-template <class T>
-struct Window {
-  T* data;
-  int rows, cols;
-  int64_t row_stride, col_stride;
-  bool conjugate;
-
-  LADNN_DEVICE Window transposed() const {
-    return {data, cols, rows, col_stride, row_stride, conjugate};
-  }
-  LADNN_DEVICE Window conjugated() const {
-    return {data, rows, cols, row_stride, col_stride, !conjugate};
-  }
-  LADNN_DEVICE bool is_column_major() const {
-    return (col_stride < 0 ? -col_stride : col_stride) >
-           (row_stride < 0 ? -row_stride : row_stride);
-  }
-};
 
 /// Up to `width` columns from `first`. A team that is not live gets no columns to write.
 template <class T, int N>

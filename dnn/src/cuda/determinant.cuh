@@ -1,0 +1,37 @@
+// The end of a determinant whose pivots are spread over a warp's threads.
+#pragma once
+
+#include "cuda/warp.cuh"
+#include "lanes/lu.h"
+
+namespace ladnn::cuda {
+
+/// The product over each aligned group of `Width` threads.
+template <int Width, class T>
+LADNN_DEVICE lanes::WideProduct<T> product_across(lanes::WideProduct<T> own) {
+  LADNN_UNROLL
+  for (int bits = Width / 2; bits > 0; bits /= 2) {
+    own = own *
+          lanes::WideProduct<T>{shuffle_xor(own.mantissa, bits), shuffle_xor(own.exponent, bits)};
+  }
+  return own;
+}
+
+/// Lets one thread store a matrix's scalars as a lane does.
+struct ScalarStore {
+  int index;
+
+  template <class S>
+  LADNN_DEVICE void store(const Matrices<S>& dst, S value) const {
+    *dst.at(index) = value;
+  }
+};
+
+template <class T, class R>
+LADNN_DEVICE void write_determinant(const DetTask<T, R>& task, int index, lanes::WideProduct<T> det,
+                                    int32_t status) {
+  ScalarStore scalars{index};
+  lanes::store_determinant(scalars, task, det, {static_cast<R>(status)});
+}
+
+}  // namespace ladnn::cuda
