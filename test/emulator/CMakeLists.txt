@@ -12,7 +12,7 @@ file(GLOB_RECURSE emulated_sources CONFIGURE_DEPENDS ${library_dir}/cuda/*.cpp
 list(FILTER emulated_sources EXCLUDE REGEX "/src/cuda/vendor/")
 set_source_files_properties(${emulated_sources} PROPERTIES LANGUAGE CXX)
 add_library(ladnn_emulated STATIC ${emulated_sources} ${library_dir}/backends.cpp no_vendor.cpp)
-target_link_libraries(ladnn_emulated PUBLIC ladnn_emulator PRIVATE ladnn_host)
+target_link_libraries(ladnn_emulated PUBLIC ladnn_emulator PRIVATE ladnn_host ladnn_lapack)
 target_compile_definitions(ladnn_emulated PRIVATE LADNN_WITH_CUDA=1)
 target_compile_options(ladnn_emulated PRIVATE -O1 -Wno-unknown-pragmas)
 

@@ -1,6 +1,7 @@
 // A thread runs until it has to wait at a barrier, then switches straight to the thread that most
 // recently became ready. So one warp runs as far ahead as barriers allow, and the order of a warp's
-// lanes reverses at each barrier: both bring a missing barrier to light.
+// lanes reverses at each barrier: both bring a missing barrier to light. Blocks that
+// are resident together take turns, each running until all its threads pause or wait.
 #include "emulator/block.h"
 
 #include <sys/mman.h>
@@ -9,8 +10,10 @@
 #include <algorithm>
 #include <array>
 #include <boost/context/fiber.hpp>
+#include <boost/context/fixedsize_stack.hpp>
 #include <boost/context/protected_fixedsize_stack.hpp>
 #include <cstring>
+#include <deque>
 #include <numeric>
 #include <random>
 #include <vector>
@@ -32,15 +35,20 @@ class StackPool {
     void deallocate(stack_context& /*stack*/) const {}
   };
 
-  StackPool() = default;
+  /// A process may have too few mappings for a guard page under every stack of a large grid.
+  explicit StackPool(bool guarded) : guarded_(guarded) {}
   StackPool(const StackPool&) = delete;
   StackPool& operator=(const StackPool&) = delete;
   ~StackPool() {
-    for (stack_context& stack : stacks_) allocator_.deallocate(stack);
+    for (stack_context& stack : stacks_) {
+      guarded_ ? guarded_stacks_.deallocate(stack) : plain_stacks_.deallocate(stack);
+    }
   }
 
   Loan lend(unsigned thread) {
-    while (stacks_.size() <= thread) stacks_.push_back(allocator_.allocate());
+    while (stacks_.size() <= thread) {
+      stacks_.push_back(guarded_ ? guarded_stacks_.allocate() : plain_stacks_.allocate());
+    }
     // Stacks that all start at a page's end would compete for the same cache sets.
     const size_t stagger = size_t{thread % 16} * 256;
     stack_context stack = stacks_[thread];
@@ -50,7 +58,11 @@ class StackPool {
   }
 
  private:
-  boost::context::protected_fixedsize_stack allocator_{size_t{256} * 1024};
+  static constexpr size_t kBytes = size_t{256} * 1024;
+
+  bool guarded_;
+  boost::context::protected_fixedsize_stack guarded_stacks_{kBytes};
+  boost::context::fixedsize_stack plain_stacks_{kBytes};
   std::vector<stack_context> stacks_;
 };
 
@@ -105,8 +117,13 @@ struct Barrier {
 
 class Block {
  public:
-  const char* run(unsigned threads, size_t shared_bytes, const std::function<void()>& kernel) {
+  explicit Block(bool guarded) : stacks_(guarded) {}
+
+  void start(unsigned threads, size_t shared_bytes, const std::function<void()>& kernel) {
     fault_ = nullptr;
+    threads_ = unfinished_ = threads;
+    cluster_barriers_ = 0;
+    paused_.clear();
     shared_.reset(shared_bytes);
     block_barrier_.reset(threads);
     for (unsigned first = 0; first < threads; first += kWarpSize) {
@@ -116,19 +133,33 @@ class Block {
       fibers_[t] = fiber(std::allocator_arg, stacks_.lend(t), [this, &kernel](fiber&& previous) {
         fibers_[previous_] = std::move(previous);
         kernel();
+        --unfinished_;
+        progressed_ = true;
         return next_fiber();
       });
     }
     choose_order(threads);
-    threadIdx.x = kHost;
-    yield();
+  }
 
-    if (!fault_ && std::any_of(fibers_.begin(), fibers_.begin() + threads,
-                               [](const fiber& each) { return static_cast<bool>(each); })) {
+  /// Runs until no thread can go on. Says whether any ended or passed a barrier of the block.
+  bool take_turn() {
+    progressed_ = false;
+    ready_.insert(ready_.end(), paused_.begin(), paused_.end());
+    paused_.clear();
+    threadIdx.x = kHost;
+    if (!ready_.empty()) yield();
+    return progressed_;
+  }
+  bool wants_turn() const { return !fault_ && !(paused_.empty() && ready_.empty()); }
+  bool has_ended() const { return unfinished_ == 0; }
+
+  /// Returns what went wrong, or null.
+  const char* finish() {
+    if (!fault_ && !has_ended()) {
       fault_ = "deadlock: threads wait at a barrier that others of their warp or block never reach";
     }
     if (!shared_.margins_are_intact()) fault_ = "a thread wrote outside shared memory";
-    for (unsigned t = 0; t < threads; ++t) fibers_[t] = {};  // unwinds those that still wait
+    for (unsigned t = 0; t < threads_; ++t) fibers_[t] = {};  // unwinds those that still wait
     return fault_;
   }
 
@@ -144,8 +175,29 @@ class Block {
     unsigned& count = block_barrier_.results[block_barrier_.parity];
     count = (block_barrier_.waiting.empty() ? 0 : count) + (flag ? 1 : 0);
     wait(block_barrier_, purpose);
+    progressed_ = true;
     return count;
   }
+
+  void pause() {
+    paused_.push_back(threadIdx.x);
+    yield();
+  }
+
+  /// One thread waits for the other blocks, and the rest for it.
+  template <class Peers>
+  void sync_with(const Peers& peers) {
+    count_in_block(Purpose::Cluster, false);
+    if (threadIdx.x == 0) {
+      ++cluster_barriers_;
+      for (const Block& peer : peers) {
+        while (peer.cluster_barriers_ < cluster_barriers_) pause();
+      }
+    }
+    count_in_block(Purpose::Cluster, false);
+  }
+
+  void fail(const char* fault) { fault_ = fault; }
 
   void* shared_memory() const { return shared_.start(); }
   bool toss_coin() { return random_() % 2 == 0; }
@@ -193,7 +245,9 @@ class Block {
   StackPool stacks_;
   SharedMemory shared_;
   std::array<fiber, kMaxThreads + 1> fibers_;
-  std::vector<unsigned> ready_;
+  std::vector<unsigned> ready_, paused_;
+  unsigned threads_ = 0, unfinished_ = 0, cluster_barriers_ = 0;
+  bool progressed_ = false;
   unsigned previous_ = kHost;
   std::array<Barrier<std::array<uint64_t, kWarpSize>>, kMaxThreads / kWarpSize> warp_barriers_;
   Barrier<unsigned> block_barrier_;
@@ -202,6 +256,41 @@ class Block {
 };
 
 constinit thread_local Block* running = nullptr;
+constinit thread_local unsigned blocks_in_cluster = 1, blocks_together = 1;
+thread_local std::deque<Block> resident;
+
+struct Cluster {
+  std::deque<Block>::iterator first =
+      resident.begin() + blockIdx.x % blocks_together / blocks_in_cluster * blocks_in_cluster;
+
+  auto begin() const { return first; }
+  auto end() const { return first + blocks_in_cluster; }
+};
+
+const char* run_together(unsigned first, const GridShape& shape,
+                         const std::function<void()>& kernel) {
+  constexpr unsigned kMostIdleRounds = 1000;
+  const unsigned count = blocks_together;
+  for (unsigned i = 0; i < count; ++i) resident[i].start(shape.threads, shape.shared_bytes, kernel);
+  for (unsigned idle = 0, wanted = 1; wanted > 0 && idle < kMostIdleRounds; ++idle) {
+    wanted = 0;
+    const bool backwards = resident[0].toss_coin();
+    for (unsigned i = 0; i < count; ++i) {
+      const unsigned place = backwards ? count - 1 - i : i;
+      running = &resident[place];
+      blockIdx.x = first + place;
+      if (running->wants_turn() && running->take_turn()) idle = 0;
+      wanted += running->wants_turn() ? 1 : 0;
+    }
+  }
+  const char* fault = nullptr;
+  for (unsigned i = 0; i < count; ++i) {
+    // A block that fails leaves the others in a deadlock, which says less.
+    const char* own = resident[i].finish();
+    if (own && (!fault || std::string_view(fault).starts_with("deadlock"))) fault = own;
+  }
+  return fault;
+}
 
 }  // namespace
 
@@ -213,16 +302,27 @@ unsigned count_in_block(Purpose purpose, bool flag) {
 }
 void* shared_memory() { return running->shared_memory(); }
 
-const char* run_grid(unsigned blocks, unsigned threads, size_t shared_bytes,
-                     const std::function<void()>& kernel) {
-  thread_local Block block;
-  running = &block;
-  blockDim = {threads, 1, 1};
-  gridDim = {blocks, 1, 1};
-  const bool backwards = block.toss_coin();
-  for (unsigned i = 0; i < blocks; ++i) {
-    blockIdx.x = backwards ? blocks - 1 - i : i;
-    if (const char* fault = block.run(threads, shared_bytes, kernel)) return fault;
+void pause() { running->pause(); }
+
+unsigned cluster_size() { return blocks_in_cluster; }
+void sync_cluster() { running->sync_with(Cluster()); }
+void* in_peer(const void* shared, unsigned rank) {
+  const Block& peer = Cluster().first[rank];
+  if (peer.has_ended()) running->fail("a block reached into one that has ended");
+  return static_cast<char*>(peer.shared_memory()) +
+         (static_cast<const char*>(shared) - static_cast<char*>(shared_memory()));
+}
+
+const char* run_grid(const GridShape& shape, const std::function<void()>& kernel) {
+  blocks_in_cluster = shape.cluster;
+  blocks_together = shape.cooperative ? shape.blocks : shape.cluster;
+  while (resident.size() < blocks_together) resident.emplace_back(resident.empty());
+  blockDim = {shape.threads, 1, 1};
+  gridDim = {shape.blocks, 1, 1};
+  const bool backwards = resident[0].toss_coin();
+  for (unsigned done = 0; done < shape.blocks; done += blocks_together) {
+    const unsigned first = backwards ? shape.blocks - blocks_together - done : done;
+    if (const char* fault = run_together(first, shape, kernel)) return fault;
   }
   return nullptr;
 }

@@ -1,6 +1,7 @@
 // The emulator must run right kernels right, and expose the faults that a GPU would hide.
 #include <gtest/gtest.h>
 
+#include "cuda/cluster.cuh"
 #include "cuda/launch.cuh"
 #include "cuda/warp.cuh"
 #include "harness/suite.h"
@@ -99,6 +100,46 @@ TEST(Emulator, GuardsSharedMemory) {
   int value = 0;
   EXPECT_NE(cudaLaunchKernelEx(&config, +read, &value), cudaSuccess);
   EXPECT_EQ(run(read, config.dynamicSmemBytes)[0], -1);
+}
+
+// Each block reads the number of the next one in its cluster.
+template <bool Synchronised>
+void pass_around(int* out) {
+  int* own = shared_memory<int>();
+  sync_cluster();
+  *own = block_index();
+  if (Synchronised) sync_cluster();
+  out[block_index()] = *in_peer(own, (cluster_rank() + 1) % 3);
+  sync_cluster();
+}
+
+TEST(Emulator, InterleavesTheBlocksOfACluster) {
+  const CudaBackend backend(0);
+  const Grid grid{.blocks = 6, .threads = 64, .shared_bytes = 4, .cluster = 3};
+  const std::array wanted{1, 2, 0, 4, 5, 3};
+  std::array<int, 6> got{};
+  launch(backend, pass_around<true>, grid, got.data());
+  EXPECT_EQ(got, wanted);
+  launch(backend, pass_around<false>, grid, got.data());
+  EXPECT_NE(got, wanted);
+}
+
+void take_turns(uint32_t* counter, int* out) {
+  GlobalBarrier barrier(counter, 5);
+  for (int turn = 0; turn < 5; ++turn) {
+    if (turn == block_index() && thread_index() == 40) *out = *out * 10 + turn + 1;
+    barrier.sync();
+  }
+}
+
+TEST(Emulator, InterleavesTheBlocksOfACooperativeGrid) {
+  const CudaBackend backend(0);
+  uint32_t counter = 0;
+  int digits = 0;
+  launch(backend, take_turns, {.blocks = 5, .threads = 64, .cooperative = true}, &counter, &digits);
+  EXPECT_EQ(digits, 12345);
+  counter = 0;
+  expect_error([&] { launch(backend, take_turns, {5, 64}, &counter, &digits); }, {"deadlock"});
 }
 
 }  // namespace

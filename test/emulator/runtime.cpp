@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <map>
 #include <mutex>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -17,6 +18,7 @@ struct EmulatedStream {
 namespace {
 
 constexpr size_t kSharedBytesWithoutOptIn = size_t{48} * 1024;
+constexpr unsigned kMultiprocessors = 132, kLargestCluster = 16;
 
 thread_local const char* latest_reason = "";
 
@@ -47,6 +49,13 @@ bool may_use(const void* kernel, size_t shared_bytes) {
 
 namespace ladnn::emulator {
 
+void queue(cudaStream_t stream, const std::function<void()>& work) {
+  enqueue(stream, [=] {
+    work();
+    return cudaSuccess;
+  });
+}
+
 cudaError_t allow_shared_bytes(const void* kernel, int bytes) {
   if (static_cast<size_t>(bytes) > kMaxSharedBytes) {
     return failure(cudaErrorInvalidValue, "more shared memory than the device has");
@@ -65,8 +74,21 @@ cudaError_t launch(const cudaLaunchConfig_t& config, const void* kernel,
   if (!may_use(kernel, config.dynamicSmemBytes)) {
     return failure(cudaErrorInvalidValue, "more shared memory than the kernel has opted in to");
   }
-  return enqueue(config.stream, [=, shared_bytes = config.dynamicSmemBytes] {
-    const char* fault = run_grid(blocks, threads, shared_bytes, call);
+  GridShape shape{blocks, threads, config.dynamicSmemBytes};
+  for (const cudaLaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
+    if (attribute.id == cudaLaunchAttributeCooperative) shape.cooperative = true;
+    if (attribute.id == cudaLaunchAttributeClusterDimension) {
+      shape.cluster = attribute.val.clusterDim.x;
+    }
+  }
+  if (shape.cluster > kLargestCluster || blocks % shape.cluster != 0) {
+    return failure(cudaErrorInvalidValue, "a grid needs whole clusters, of up to 16 blocks");
+  }
+  if (shape.cooperative && blocks > kMultiprocessors) {
+    return failure(cudaErrorInvalidValue, "too many blocks for a cooperative launch");
+  }
+  return enqueue(config.stream, [=] {
+    const char* fault = run_grid(shape, call);
     return fault ? failure(cudaErrorLaunchFailure, fault) : cudaSuccess;
   });
 }
@@ -92,7 +114,8 @@ cudaError_t cudaSetDevice(int device) {
 // Those of an H100.
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
   if (attribute == cudaDevAttrComputeCapabilityMajor) *value = 9;
-  if (attribute == cudaDevAttrMultiProcessorCount) *value = 132;
+  if (attribute == cudaDevAttrMultiProcessorCount) *value = kMultiprocessors;
+  if (attribute == cudaDevAttrClusterLaunch) *value = 1;
   if (attribute == cudaDevAttrMaxSharedMemoryPerBlockOptin) {
     *value = ladnn::emulator::kMaxSharedBytes;
   }
@@ -145,10 +168,8 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, void (*function)(void*), void* argument) {
-  return enqueue(stream, [=] {
-    function(argument);
-    return cudaSuccess;
-  });
+  ladnn::emulator::queue(stream, [=] { function(argument); });
+  return cudaSuccess;
 }
 
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode /*mode*/) {

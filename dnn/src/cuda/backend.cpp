@@ -41,7 +41,8 @@ std::unique_ptr<Handle> make_handle(int device) {
 CudaBackend::CudaBackend(int device)
     : device_(device),
       limits_{attribute(cudaDevAttrMultiProcessorCount, device),
-              attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, device)} {
+              attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, device),
+              attribute(cudaDevAttrClusterLaunch, device) != 0} {
   add_own_algorithms();
   add_vendor_algorithms();
 }

@@ -16,6 +16,7 @@ class HandlePool;
 struct DeviceLimits {
   int multiprocessors = 0;
   int shared_bytes_per_block = 0;
+  bool has_clusters = false;
 };
 
 class CudaBackend final : public Backend {
