@@ -54,6 +54,14 @@ class Sweep {
   }
   void large_rectangular() { both_ways({{33, 2}, {60, 3}, {40, 33}, {125, 10}}); }
 
+  // Past what a warp, and then a block, holds of one column.
+  void very_rectangular() {
+    for (const auto& [m, n] : Shapes{{300, 70}, {600, 37}, {1030, 18}, {8300, 3}}) {
+      check(next(), 1, m, n, 2, Kind::Gaussian);
+      if (takes(n, m) && m < 1000) check(next(), 1, n, m, 2, Kind::Gaussian);
+    }
+  }
+
   void right_hand_sides() {
     for (const int64_t n : {1, 2, 4, 7, 16, 32}) {
       for (const int64_t r : {1, 2, 3, 5, 33}) check(next(), kMixedPeriod, n, n, r);
@@ -178,6 +186,7 @@ bool register_sweeps(const std::vector<Operation>& variants) {
   if (signature.inputs[0].axes != "nn") {
     add("Rectangular", &Sweep::rectangular);
     add("LargeRectangular", &Sweep::large_rectangular);
+    add("VeryRectangular", &Sweep::very_rectangular);
   }
   // Another matrix's tau does not make reflectors unitary, so that operator has its own test.
   if (signature.inputs.size() > 1 && !variants[0].is<HouseholderProduct>()) {

@@ -14,6 +14,9 @@ inline constexpr int64_t kTeamsToFillDevice = 4096;
 /// Past the small sizes, up to this many right-hand sides are solved one by one, not as a slab.
 inline constexpr int64_t kColumnsSolvedSingly = 4;
 
+/// Columns too tall for a block are streamed once for each of up to this many reflectors.
+inline constexpr int64_t kMostStreamedReflectors = 64;
+
 /// `MatrixAdd` transposes through shared memory when both sides are at least this long.
 inline constexpr int64_t kSideForTiledAdd = 24;
 
@@ -28,8 +31,8 @@ struct Crossover {
 
 inline constexpr Crossover kTiledCholesky[] = {{400, 1}, {2048, 2}, {4096, 4}};
 inline constexpr Crossover kTiledSubstitution[] = {{1024, 1}, {2048, 4}, {4096, 8}};
-inline constexpr Crossover kGeqrfBatched[] = {{64, 7}, {128, 12}, {256, 64}, {512, 300}};
-inline constexpr Crossover kWarpColumns[] = {{128, 2}, {512, 4}};
+inline constexpr Crossover kTiledHouseholder[] = {{INT32_MAX, 1}};
+inline constexpr Crossover kTiledReflection[] = {{INT32_MAX, 1}};
 /// It can be captured, so it is preferred to syevd even for one matrix.
 inline constexpr Crossover kXsyevBatched[] = {{INT32_MAX, 1}};
 /// The form that cannot.

@@ -26,14 +26,16 @@ void CudaBackend::add_own_algorithms() {
   add<Cholesky>(blocked::algorithms<Cholesky>());
   add<CholeskySolve>(blocked::algorithms<CholeskySolve>());
   add<Det>(blocked::algorithms<Det>());
+  add<Householder>(blocked::algorithms<Householder>());
+  add<HouseholderApply>(blocked::algorithms<HouseholderApply>());
+  add<HouseholderProduct>(blocked::algorithms<HouseholderProduct>());
   add<LU>(blocked::algorithms<LU>());
   add<LUSolve>(blocked::algorithms<LUSolve>());
+  add<QR>(blocked::algorithms<QR>());
   add<SlogDet>(blocked::algorithms<SlogDet>());
   add<TriangularSolve>(blocked::algorithms<TriangularSolve>());
 
   add<Det>(composed::det_algorithms());
-  add<HouseholderApply>(composed::householder_apply_algorithms());
-  add<HouseholderProduct>(composed::householder_product_algorithms());
   add<MatrixInverse>(composed::matrix_inverse_algorithms());
   add<QR>(composed::qr_algorithms());
   add<SlogDet>(composed::slogdet_algorithms());

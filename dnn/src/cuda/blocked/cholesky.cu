@@ -59,9 +59,12 @@ class RowCholesky {
 /// Factors the leading n x n block.
 template <class T, int N>
 __global__ void __launch_bounds__(round_up(N, kWarpSize))
-    factor_in_block(const __grid_constant__ CholeskyTask<T> task, int n, uint32_t* ranks) {
+    factor_in_block(const __grid_constant__ CholeskyTask<T> task, int n,
+                    const __grid_constant__ staging::Ending ending) {
   const int matrix = block_index();
-  T* scratch = block_memory<T>();
+  auto* const first_pack = block_memory<Pack<uint32_t>>();
+  const staging::BlockStatus status(ending, matrix, first_pack->items[0]);
+  T* scratch = reinterpret_cast<T*>(first_pack + 1);
   const Rows<T> rows{scratch + 2 * N, pitch_for<T>(n)};
   for_each_entry(whole(task.src, matrix).block(0, 0, n, n), [&](int i, int j, const T& entry) {
     if (j <= i) copy_async(rows[i] + j, &entry);
@@ -69,9 +72,10 @@ __global__ void __launch_bounds__(round_up(N, kWarpSize))
   await_copies();
   sync_block();
   RowCholesky<T, N> cholesky(rows, n, task.src.conjugate);
-  if (cholesky.has_non_finite()) staging::report(ranks + matrix, Fault::NonFinite);
-  cholesky.factor(scratch, ranks + matrix, 0);
+  if (cholesky.has_non_finite()) status.report(Fault::NonFinite);
+  cholesky.factor(scratch, status.rank, 0);
   cholesky.store(whole(task.dst, matrix).block(0, 0, n, n));
+  status.end();
 }
 
 /// Solves for the tiles below the diagonal tile at `first`, which is already factored.
@@ -121,7 +125,8 @@ class TiledCholesky {
   }
 
   TiledCholesky(const Problem& problem, WorkspaceBundle& bundle, int64_t leading = kTile)
-      : problem_(problem), status_(bundle, problem.batch()), leading_(static_cast<int>(leading)) {
+      : problem_(problem), leading_(static_cast<int>(leading)) {
+    if (leading < problem.rows()) status_ = Status(bundle, problem.batch());
     limit_blocks(bundle, problem, tiles_in(problem.rows()));
   }
 
@@ -132,10 +137,10 @@ class TiledCholesky {
     status_.clear(backend);
     with_strip_class<T>(leading_, [&](auto strip_class) {
       constexpr int kLength = length_in_class<T>(strip_class);
-      const size_t entries = 2 * kLength + leading_ * pitch_for<T>(leading_);
+      const size_t entries = kPackSize<T> + 2 * kLength + leading_ * pitch_for<T>(leading_);
       launch(backend, factor_in_block<T, kLength>,
              {count, round_up(leading_, kWarpSize), entries * sizeof(T)}, task, leading_,
-             status_.ranks);
+             staging::Ending(problem_, status_));
     });
     for (int first = 0; first + leading_ < problem_.rows(); first += kTile) {
       const int tiles = tiles_in(problem_.rows() - first) - 1;

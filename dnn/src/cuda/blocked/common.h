@@ -13,9 +13,12 @@ using staging::Status;
 /// No kernel here looks at the batch size.
 inline constexpr Attribute kAttributes = Attribute::CAPTURABLE | Attribute::BATCH_INVARIANT;
 
+inline const char* decline_small(const Problem& problem) {
+  return problem.max_side() <= crossovers::kLargestSmallSide ? "it takes sides past 32" : nullptr;
+}
+
 inline const char* decline_outside(const Problem& problem, int64_t largest, const char* too_large) {
-  if (problem.max_side() <= crossovers::kLargestSmallSide) return "it takes sides past 32";
-  return problem.max_side() > largest ? too_large : nullptr;
+  return problem.max_side() > largest ? too_large : decline_small(problem);
 }
 
 /// Asks for smaller pieces of the batch if they would need too many blocks.

@@ -44,6 +44,7 @@ class BlockElimination {
     T pivot_row[N];
     Claim<Real<T>> claims[kWarpSize];
     int owner;
+    uint32_t rank;
   };
 
   static size_t shared_bytes(int rows, int cols) {

@@ -21,7 +21,7 @@ struct alignas(8) Move {
 template <class T>
 struct Step {
   LUTask<T> task;
-  uint32_t* ranks;
+  staging::Ending ending;
   /// For each matrix, the input's row at each position, and the panel's moves, two for each pivot.
   int32_t* order;
   Move* moves;
@@ -55,7 +55,7 @@ __global__ void __launch_bounds__(kWarpSize) update_panel(const __grid_constant_
                                lu.block(0, step.first + col, step.first, target.cols),
                                memory.operands);
   if (product.subtract_from(memory.tile, step.task.src.conjugate)) {
-    staging::report(step.ranks + matrix, Fault::NonFinite);
+    staging::report(step.ending.ranks + matrix, Fault::NonFinite);
   }
   memory.tile.rows().store(target);
 }
@@ -76,27 +76,30 @@ template <class T, int Class>
 __global__ void __launch_bounds__(threads_in_class(Class))
     factor_panel(const __grid_constant__ Step<T> step) {
   const int matrix = block_index();
-  uint32_t* rank = step.ranks + matrix;
   const Window<T> panel =
       whole(step.task.lu, matrix).block(step.first, step.first, step.height, step.width);
-  BlockElimination<T, length_in_class<T>(Class)> lu(
-      step.first == 0 ? whole(step.task.src, matrix).block(0, 0, step.height, step.width) : panel);
-  if (step.first == 0 && lanes::has_non_finite(lu.strip.a)) staging::report(rank, Fault::NonFinite);
+  using Elimination = BlockElimination<T, length_in_class<T>(Class)>;
+  const staging::BlockStatus status(step.ending, matrix,
+                                    block_memory<typename Elimination::Memory>()->rank);
+  Elimination lu(step.first == 0 ? whole(step.task.src, matrix).block(0, 0, step.height, step.width)
+                                 : panel);
+  if (step.first == 0 && lanes::has_non_finite(lu.strip.a)) status.report(Fault::NonFinite);
   lu.template run<true>();
 
   if (lu.position < step.pivots) {
     const int at = step.first + lu.position;
     step.task.pivots.at(matrix)[at] = step.first + lu.vacated + 1;
-    if (lanes::is_zero(lu.pivot)) staging::report(rank, Fault::SingularLU, at + 1);
+    if (lanes::is_zero(lu.pivot)) status.report(Fault::SingularLU, at + 1);
   }
   // The rows go through the registers once more, to be screened and put in order.
   lu.strip.read(lu.rows[lu.row], lu.has_row() ? step.width : 0);
-  if (lanes::has_non_finite(lu.strip.a)) staging::report(rank, Fault::Overflow);
+  if (lanes::has_non_finite(lu.strip.a)) status.report(Fault::Overflow);
   sync_block();
   if (lu.has_row()) lu.strip.template write<kPackSize<T>>(lu.rows[lu.position], step.width);
   sync_block();
   lu.rows.store(panel);
   if (step.order) record_moves(step, matrix, lu);
+  status.end();
 }
 
 /// A block moves the rows within one tile's width of the columns left of the panel.
@@ -130,8 +133,8 @@ __global__ void __launch_bounds__(kWarpSize) solve_rows(const __grid_constant__ 
   const StepFindings found =
       solve_step<T>(memory, step.task.src.conjugate, lu, true, lu.block(0, col, lu.rows, kTile),
                     step.first, step.pivots);
-  if (found.bad_right_side) staging::report(step.ranks + matrix, Fault::NonFinite);
-  if (found.bad_result) staging::report(step.ranks + matrix, Fault::Overflow);
+  if (found.bad_right_side) staging::report(step.ending.ranks + matrix, Fault::NonFinite);
+  if (found.bad_result) staging::report(step.ending.ranks + matrix, Fault::Overflow);
 }
 
 /// The widest panel of this height that a block can hold.
@@ -154,8 +157,9 @@ class TiledLU {
   }
 
   TiledLU(const Problem& problem, WorkspaceBundle& bundle, bool one_panel = false)
-      : problem_(problem), backend_(backend_of(problem)), status_(bundle, problem.batch()) {
+      : problem_(problem), backend_(backend_of(problem)) {
     if (one_panel) return;
+    status_ = Status(bundle, problem.batch());
     limit_blocks(bundle, problem, tiles_in(problem.max_side()) * tiles_in(kLongestStrip<T>));
     order_ = bundle.take<int32_t>(problem.batch_size(), problem.rows());
     moves_ = bundle.take<Move>(problem.batch_size(), 2,
@@ -164,7 +168,8 @@ class TiledLU {
 
   void run() const {
     status_.clear(backend_);
-    Step<T> step{task_of<LU, T>(problem_), status_.ranks, order_, moves_};
+    const auto task = task_of<LU, T>(problem_);
+    Step<T> step{task, staging::Ending(problem_, status_, task.pivots.data), order_, moves_};
     for (; step.first < problem_.min_side(); step.first += step.width) {
       const auto remaining = static_cast<int>(problem_.cols() - step.first);
       step.height = static_cast<int>(problem_.rows()) - step.first;

@@ -12,8 +12,4 @@ Algorithms solve_algorithms();
 Algorithms matrix_inverse_algorithms();
 Algorithms qr_algorithms();
 
-// These nest nothing, and are made of staging steps.
-Algorithms householder_product_algorithms();
-Algorithms householder_apply_algorithms();
-
 }  // namespace ladnn::cuda::composed

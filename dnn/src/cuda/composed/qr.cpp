@@ -47,14 +47,15 @@ class ReflectAndMultiply {
   std::optional<Nested<HouseholderProduct>> multiply_;
 };
 
-constexpr Route kHouseholder{"householder"};
+constexpr Route kHouseholder = by_default("householder");
+constexpr Route kInvariant = invariant("householder_invariant");
 constexpr Route kGeqrf{"geqrf", "geqrf", "orgqr"};
 constexpr Route kGeqrfBatched{"geqrfBatched", "geqrfBatched", "orgqr"};
 
 }  // namespace
 
 Algorithms qr_algorithms() {
-  return along<ReflectAndMultiply, kHouseholder, kGeqrf, kGeqrfBatched>();
+  return along<ReflectAndMultiply, kHouseholder, kInvariant, kGeqrf, kGeqrfBatched>();
 }
 
 }  // namespace ladnn::cuda::composed

@@ -24,6 +24,7 @@ struct Status {
   int32_t* reported = nullptr;
   Batch batch = {};
 
+  /// None: the call's one kernel gives each matrix a block, which keeps a `BlockStatus`.
   Status() = default;
   Status(WorkspaceBundle& bundle, const Batch& batch);
 
@@ -38,6 +39,21 @@ struct Verdict {
   Status shared = {};
   /// The output that gets 1...k rather than NaN.
   const int32_t* pivots = nullptr;
+};
+
+/// Where the faults and the results of a call go, for a kernel.
+struct Ending {
+  struct Output {
+    int32_t* words = nullptr;
+    int64_t words_per_matrix = 0;
+    bool holds_pivots = false;
+  };
+
+  uint32_t* ranks;
+  int32_t* info;
+  Output outputs[Signature::kMaxOutputs - 1] = {};
+
+  Ending(const Problem& problem, const Status& status, const int32_t* pivots = nullptr);
 };
 
 /// Writes `info` and fills the outputs of each failed matrix with NaN.

@@ -1,0 +1,331 @@
+// Columns in a block's registers, and Householder reflections of them. A group of threads holds a
+// few whole columns, so a reflection is one read of its vector from shared memory and one sum over
+// the group. Rows are dealt out in packs, and the bands of rows that a reflector misses are
+// skipped.
+#pragma once
+
+#include <algorithm>
+
+#include "cuda/blocked/transfer.cuh"
+#include "cuda/staging/scaling.h"
+#include "lanes/arrays.h"
+
+namespace ladnn::cuda::blocked {
+
+/// How a block holds columns of some height. It depends on the sizes alone.
+template <class T>
+struct ColumnShape {
+  /// A thread has `kRows` entries of each of `kSlots` columns.
+  static constexpr int kRows = sizeof(T) == 16 ? 8 : 16, kSlots = 4, kBands = 4;
+  static constexpr int kMostThreads = sizeof(T) == 4 ? 512 : 256;
+
+  /// What is known of one column.
+  struct Note {
+    T tau;
+    Real<T> diagonal, unscale;
+  };
+  /// The start of shared memory. The notes follow it, and then a line for each note.
+  struct alignas(16) Header {
+    T sums[2][kMostThreads / kWarpSize][kSlots];
+    uint32_t rank;
+  };
+
+  /// `depth` threads share a column. There are no groups if the columns are too tall.
+  int height = 0, depth = 1, groups = 0, lines = 0, pitch = 0;
+
+  /// For as many of `cols` columns as suit a block that is one of many, or that is `alone`.
+  static ColumnShape of(const Problem& problem, int64_t height, int64_t cols, bool alone = false) {
+    if (height > kRows * kMostThreads) return {};
+    ColumnShape shape{static_cast<int>(height)};
+    while (shape.depth * kRows < height || 2 * cols * shape.depth <= kWarpSize * kSlots) {
+      if (shape.depth >= kWarpSize && shape.depth * kRows >= height) break;
+      shape.depth *= 2;
+    }
+    shape.pitch = pitch_for<T>(round_up(shape.height, shape.band_height()));
+    const int most = alone ? kMostThreads : std::clamp(8 * shape.depth, 256, kMostThreads);
+    const int unit = std::max(1, kWarpSize / shape.depth);
+    const auto useful = static_cast<int>(std::min<int64_t>(cols, kMostThreads * kSlots));
+    shape.groups = std::min(most / shape.depth, round_up(useful, kSlots * unit) / kSlots);
+    const size_t limit = backend_of(problem).limits().shared_bytes_per_block;
+    for (; shape.groups > 0; shape.groups -= unit) {
+      shape.lines = std::min(useful, shape.groups * kSlots);
+      if (shape.shared_bytes() <= limit) return shape;
+    }
+    return {};
+  }
+
+  LADNN_PORTABLE int band_height() const { return depth * (kRows / kBands); }
+  int threads() const { return depth * groups; }
+  size_t shared_bytes() const {
+    return sizeof(Header) + sizeof(Note) * round_up(lines, 4) + sizeof(T) * lines * pitch;
+  }
+};
+
+template <class T>
+class ColumnBlock {
+ public:
+  using R = Real<T>;
+  using Shape = ColumnShape<T>;
+  static constexpr int kRows = Shape::kRows, kSlots = Shape::kSlots;
+
+  typename Shape::Header& header = *block_memory<typename Shape::Header>();
+  typename Shape::Note* const notes = reinterpret_cast<typename Shape::Note*>(&header + 1);
+  /// Holds columns on their way in or out, and reflectors in between.
+  const Rows<T> lines;
+  T a[kSlots][kRows];
+
+  LADNN_DEVICE ColumnBlock(const Shape& shape, int cols)
+      : lines{reinterpret_cast<T*>(notes + round_up(shape.lines, 4)), shape.pitch},
+        shape_(shape),
+        log_depth_(31 - __clz(shape.depth)),
+        bands_(band_of(shape.height - 1) + 1) {
+    hold(cols);
+    LADNN_NO_UNROLL
+    for (int line = warp_index(); line < shape.lines; line += warp_count()) {
+      LADNN_NO_UNROLL
+      for (int row = shape.height + lane_index(); row < shape.pitch; row += kWarpSize) {
+        lines[line][row] = lanes::zero<T>();
+      }
+    }
+  }
+
+  /// Columns fill the last slots, so that a factorisation drops whole slots early.
+  LADNN_DEVICE void hold(int cols) { first_column_ = cols - kSlots * shape_.groups; }
+  /// The columns of a slot start here. Negative ones do not exist.
+  LADNN_DEVICE int start_of(int slot) const { return first_column_ + slot * shape_.groups; }
+  LADNN_DEVICE int column(int slot) const {
+    return start_of(slot) + (thread_index() >> log_depth_);
+  }
+  LADNN_DEVICE int row(int i) const {
+    const int pack = (i / kSize << log_depth_) + (thread_index() & (shape_.depth - 1));
+    return pack * kSize + i % kSize;
+  }
+  LADNN_DEVICE bool leads_group() const { return row(0) == 0; }
+  LADNN_DEVICE bool groups_span_warps() const { return shape_.depth > kWarpSize; }
+  LADNN_DEVICE int band_of(int row) const { return (row >> log_depth_) / kBandRows; }
+
+  /// Calls `f(first entry)` for each of this thread's packs, from the band that has row `top`.
+  template <class F>
+  LADNN_DEVICE void for_each_pack(int top, F f) const {
+    const int first = band_of(top);
+    LADNN_UNROLL
+    for (int band = 0; band < Shape::kBands; ++band) {
+      if (band < first || band >= bands_) continue;
+      LADNN_UNROLL
+      for (int i = 0; i < kBandRows; i += kSize) f(band * kBandRows + i);
+    }
+  }
+  template <class F>
+  static LADNN_DEVICE void for_each_item(int first, F f) {
+    LADNN_UNROLL
+    for (int item = 0; item < kSize; ++item) f(first + item, item);
+  }
+  LADNN_DEVICE Pack<T>& pack(int line, int first) const {
+    return *reinterpret_cast<Pack<T>*>(lines[line] + row(first));
+  }
+
+  /// Returns whether this thread met NaN or Inf.
+  LADNN_DEVICE bool load(Window<const T> from) {
+    for_each_in_lines(from,
+                      [&](int i, int j, const T& entry) { copy_async(lines[j] + i, &entry); });
+    await_copies();
+    sync_block();
+    LADNN_UNROLL
+    for (int slot = 0; slot < kSlots; ++slot) {
+      lanes::for_each(a[slot], [](T& x) { x = lanes::zero<T>(); });
+      if (column(slot) < 0) continue;
+      for_each_pack(0, [&](int first) {
+        const Pack<T> held = pack(column(slot), first);
+        for_each_item(first, [&](int i, int item) {
+          a[slot][i] = lanes::conj_if(from.conjugate, held.items[item]);
+        });
+      });
+    }
+    sync_block();
+    return lanes::has_non_finite(a);
+  }
+
+  /// The columns of the identity from `first` on.
+  LADNN_DEVICE void set_identity(int first) {
+    LADNN_UNROLL
+    for (int i = 0; i < kSlots * kRows; ++i) {
+      a[i / kRows][i % kRows] = lanes::constant<T>(row(i % kRows) == first + column(i / kRows));
+    }
+  }
+
+  /// Scales each column by a power of two, and notes the way back.
+  LADNN_DEVICE void scale(staging::Scaling::Target target) {
+    R largest[kSlots];
+    LADNN_UNROLL
+    for (int slot = 0; slot < kSlots; ++slot) largest[slot] = lanes::largest_part(a[slot]);
+    combine<0>(largest, [](R x, R y) { return lanes::max(x, y); });
+    LADNN_UNROLL
+    for (int slot = 0; slot < kSlots; ++slot) {
+      const R factor = staging::scale_for<R>(lanes::high_word(largest[slot]), target);
+      lanes::multiply(a[slot], factor);
+      if (leads_group() && column(slot) >= 0) {
+        notes[column(slot)].unscale = lanes::inverse_scale(factor);
+      }
+    }
+  }
+
+  /// Replaces each entry of the lines by `f(row, column, entry in registers, entry in the line)`.
+  template <class F>
+  LADNN_DEVICE void put(F f) const {
+    sync_block();
+    LADNN_UNROLL
+    for (int slot = 0; slot < kSlots; ++slot) {
+      if (column(slot) < 0) continue;
+      for_each_pack(0, [&](int first) {
+        Pack<T> held = pack(column(slot), first);
+        for_each_item(first, [&](int i, int item) {
+          held.items[item] = f(row(i), column(slot), a[slot][i], held.items[item]);
+        });
+        pack(column(slot), first) = held;
+      });
+    }
+    sync_block();
+  }
+  LADNN_DEVICE void put() const {
+    put([](int /*row*/, int /*column*/, T own, T /*held*/) { return own; });
+  }
+
+  /// Stores `f(row, column, entry in the line)`. Returns whether this thread met NaN or Inf.
+  template <class F>
+  LADNN_DEVICE bool store(Window<T> to, F f) const {
+    lanes::Screen<R> screen;
+    for_each_in_lines(to, [&](int i, int j, T& entry) {
+      const T value = f(i, j, lines[j][i]);
+      screen.add(value);
+      entry = lanes::conj_if(to.conjugate, value);
+    });
+    return screen.caught();
+  }
+
+  /// Combines `values` from `First` on over each group, and gives all its threads the results.
+  template <int First, class V, int N, class Combine>
+  LADNN_DEVICE void combine(V (&values)[N], Combine f) {
+    LADNN_NO_UNROLL
+    for (int bits = smaller(shape_.depth, kWarpSize) / 2; bits > 0; bits /= 2) {
+      LADNN_UNROLL
+      for (int i = First; i < N; ++i) values[i] = f(values[i], shuffle_xor(values[i], bits));
+    }
+    if (!groups_span_warps()) return;
+    struct alignas(16) Values {
+      V at[kSlots];
+    };
+    // Two buffers take turns, so that one barrier is enough.
+    auto* const of_warps = reinterpret_cast<Values*>(header.sums[turn_ ^= 1]);
+    LADNN_UNROLL
+    for (int i = First; i < N; ++i) {
+      if (lane_index() == 0) of_warps[warp_index()].at[i] = values[i];
+    }
+    sync_block();
+    const int warps = shape_.depth / kWarpSize, first = warp_index() & -warps;
+    LADNN_NO_UNROLL
+    for (int warp = 0; warp < warps; ++warp) {
+      const Values other = of_warps[first + warp];
+      LADNN_UNROLL
+      for (int i = First; i < N; ++i) values[i] = warp ? f(values[i], other.at[i]) : other.at[i];
+    }
+  }
+
+  /// Applies I - tau * v * v^H to the slots from `First`, where v is a line that is zero above row
+  /// `top`. Columns before `from` stay as they are.
+  template <int First>
+  LADNN_DEVICE void reflect(int line, T tau, int top, int from = INT32_MIN) {
+    T dots[kSlots] = {};
+    for_each_pack(top, [&](int first) {
+      const Pack<T> held = pack(line, first);
+      for_each_item(first, [&](int i, int item) {
+        v_[i] = held.items[item];
+        LADNN_UNROLL
+        for (int slot = First; slot < kSlots; ++slot) {
+          dots[slot] = lanes::mul_add(lanes::conj(v_[i]), a[slot][i], dots[slot]);
+        }
+      });
+    });
+    combine<First>(dots, [](T x, T y) { return x + y; });
+    lanes::multiply(dots, -tau);
+    if (column(First) < from) dots[First] = lanes::zero<T>();
+    for_each_pack(top, [&](int first) {
+      for_each_item(first, [&](int i, int /*item*/) {
+        LADNN_UNROLL
+        for (int slot = First; slot < kSlots; ++slot) {
+          a[slot][i] = lanes::mul_add(v_[i], dots[slot], a[slot][i]);
+        }
+      });
+    });
+  }
+
+  /// Multiplies by the product of the reflectors that are stored under the diagonal of `v`, or by
+  /// its adjoint. If `screens`, returns whether this thread met NaN or Inf in them.
+  LADNN_DEVICE bool multiply(Window<const T> v, Window<const T> tau, bool adjoint, bool screens) {
+    lanes::Screen<R> screen;
+    const int runs = (v.cols + shape_.lines - 1) / shape_.lines;
+    LADNN_NO_UNROLL
+    for (int run = 0; run < runs; ++run) {
+      const int first = (adjoint ? run : runs - 1 - run) * shape_.lines;
+      const int count = smaller(shape_.lines, v.cols - first);
+      fetch_reflectors(v, tau, first, count, screens ? &screen : nullptr);
+      LADNN_NO_UNROLL
+      for (int step = 0; step < count; ++step) {
+        const int k = adjoint ? step : count - 1 - step;
+        reflect<0>(k, lanes::conj_if(adjoint, notes[k].tau), first + k);
+      }
+      sync_block();
+    }
+    return screen.caught();
+  }
+
+ private:
+  static constexpr int kSize = kPackSize<T>, kBandRows = kRows / Shape::kBands;
+
+  /// As `for_each_entry`, but a warp takes a few rows of a sector's width at a time from a
+  /// row-major matrix, which spreads it over the banks.
+  template <class U, class F>
+  static LADNN_DEVICE void for_each_in_lines(Window<U> matrix, F f) {
+    if (matrix.is_column_major()) return for_each_entry(matrix, f);
+    constexpr int kAcross = 8;
+    const int first = thread_index() / kAcross, rows_at_once = thread_count() / kAcross;
+    const int64_t step = rows_at_once * matrix.row_stride;
+    LADNN_NO_UNROLL
+    for (int j = thread_index() % kAcross; j < matrix.cols; j += kAcross) {
+      U* entry = matrix.data + (first * matrix.row_stride + j * matrix.col_stride);
+      LADNN_UNROLL_BY_FOUR
+      for (int i = first; i < matrix.rows; i += rows_at_once, entry += step) f(i, j, *entry);
+    }
+  }
+
+  LADNN_DEVICE void fetch_reflectors(Window<const T> v, Window<const T> tau, int first, int count,
+                                     lanes::Screen<R>* screen) {
+    const int top = band_of(first) * shape_.band_height();
+    const Window<const T> used = v.block(top, first, v.rows, count);
+    for_each_in_lines(used, [&](int i, int j, const T& entry) {
+      if (top + i == first + j) {
+        lines[j][top + i] = lanes::constant<T>(1);
+      } else {
+        copy_async(lines[j] + top + i, &entry, top + i > first + j);
+      }
+    });
+    for (int k = thread_index(); k < count; k += thread_count()) {
+      notes[k].tau = lanes::conj_if(tau.conjugate, tau(0, first + k));
+      if (screen) screen->add(notes[k].tau);
+    }
+    await_copies();
+    if (screen || (lanes::kIsComplex<T> && v.conjugate)) {
+      for_each_in_lines(used, [&](int i, int j, const T& /*entry*/) {
+        T& held = lines[j][top + i];
+        if (screen) screen->add(held);
+        if constexpr (lanes::kIsComplex<T>) held = lanes::conj_if(v.conjugate, held);
+      });
+    }
+    sync_block();
+  }
+
+  const Shape& shape_;
+  int log_depth_, bands_, first_column_ = 0, turn_ = 0;
+  T v_[kRows] = {};
+};
+
+}  // namespace ladnn::cuda::blocked

@@ -1,0 +1,248 @@
+// Householder QR past 32 x 32, with each column scaled by its own power of two. "block" keeps a
+// matrix in one block's registers and forms Q there too. "tiled" is right-looking: in each launch
+// every block takes its columns through the last panel's reflectors, and the first goes on to
+// factor its own as the next panel.
+#include <utility>
+
+#include "cuda/blocked/column_block.cuh"
+#include "cuda/blocked/common.h"
+#include "cuda/blocked/streamed.h"
+#include "cuda/launch.cuh"
+#include "cuda/staging/status.cuh"
+#include "lanes/reflector.h"
+
+namespace ladnn::cuda::blocked {
+namespace {
+
+template <class T>
+struct Step {
+  QRTask<T> task;
+  staging::Ending ending;
+  /// For each matrix, the way back from each column's scaling.
+  Real<T>* unscales;
+  int count;
+  ColumnShape<T> shape;
+  /// The last panel had `previous` reflectors from column `top`. This one has `pivots` from
+  /// `first`.
+  int top, previous, first, pivots;
+};
+
+/// Leaves reflector k in line k, and what lies above it in the registers.
+template <class T>
+class PanelFactoriser {
+ public:
+  /// The diagonal starts at row `offset`.
+  LADNN_DEVICE PanelFactoriser(ColumnBlock<T>& block, int offset, int pivots)
+      : block_(block), offset_(offset), pivots_(pivots) {}
+
+  template <int Slot = 0>
+  LADNN_DEVICE void factor() const {
+    LADNN_NO_UNROLL
+    for (int k = begin(Slot); k < end(Slot); ++k) {
+      const bool owns = block_.column(Slot) == k;
+      if (block_.groups_span_warps() || ballot(owns)) make_reflector(block_.a[Slot], k, owns);
+      sync_block();
+      block_.template reflect<Slot>(k, lanes::conj(block_.notes[k].tau), offset_ + k, k + 1);
+    }
+    if constexpr (Slot + 1 < ColumnBlock<T>::kSlots) factor<Slot + 1>();
+  }
+
+  /// Multiplies columns of the identity by Q. Each is changed only by the reflectors up to its own.
+  template <int Slot = ColumnBlock<T>::kSlots - 1>
+  LADNN_DEVICE void multiply() const {
+    LADNN_NO_UNROLL
+    for (int k = end(Slot) - 1; k >= begin(Slot); --k) {
+      block_.template reflect<Slot>(k, block_.notes[k].tau, k);
+    }
+    if constexpr (Slot > 0) multiply<Slot - 1>();
+  }
+
+ private:
+  LADNN_DEVICE int begin(int slot) const { return -smaller(0, -block_.start_of(slot)); }
+  LADNN_DEVICE int end(int slot) const { return smaller(pivots_, block_.start_of(slot + 1)); }
+
+  LADNN_DEVICE void make_reflector(const T (&x)[ColumnBlock<T>::kRows], int k, bool owns) const {
+    const int diagonal = offset_ + k;
+    T head = lanes::zero<T>();
+    Real<T> tail_norm2 = 0;
+    block_.for_each_pack(diagonal, [&](int first) {
+      block_.for_each_item(first, [&](int i, int /*item*/) {
+        if (block_.row(i) == diagonal) head = x[i];
+        if (block_.row(i) > diagonal) tail_norm2 = lanes::add_abs2(tail_norm2, x[i]);
+      });
+    });
+    T sums[] = {head, T(tail_norm2)};
+    block_.template combine<0>(sums, [](T a, T b) { return a + b; });
+    const lanes::Reflector<T> h(sums[0], lanes::real(sums[1]));
+    if (!owns) return;
+    block_.for_each_pack(diagonal, [&](int first) {
+      Pack<T> v;
+      block_.for_each_item(first, [&](int i, int item) {
+        v.items[item] = block_.row(i) > diagonal ? x[i] * h.scale
+                                                 : lanes::constant<T>(block_.row(i) == diagonal);
+      });
+      block_.pack(k, first) = v;
+    });
+    if (!block_.leads_group()) return;
+    block_.notes[k].tau = h.tau;
+    block_.notes[k].diagonal = h.beta;
+  }
+
+  ColumnBlock<T>& block_;
+  int offset_, pivots_;
+};
+
+/// Columns are scaled when first met, and keep their scale until they become part of R.
+template <class T>
+LADNN_DEVICE bool load_columns(ColumnBlock<T>& block, const Step<T>& step, int matrix, int col,
+                               int cols) {
+  const bool is_new = step.top == 0;
+  const Window<const T> from =
+      is_new ? whole(step.task.src, matrix) : Window<const T>(whole(step.task.r, matrix));
+  const bool non_finite = block.load(from.block(step.top, col, from.rows, cols));
+  if (is_new) block.scale(staging::Scaling::Target::Unit);
+  if (step.unscales) {
+    Real<T>* kept = step.unscales + matrix * step.task.src.cols + col;
+    sync_block();
+    for (int j = thread_index(); j < cols; j += thread_count()) {
+      if (is_new) kept[j] = block.notes[j].unscale;
+      block.notes[j].unscale = kept[j];
+    }
+  }
+  return is_new && non_finite;
+}
+
+template <class T>
+LADNN_DEVICE void form_q(ColumnBlock<T>& block, Window<T> q, int pivots) {
+  block.put(
+      [](int i, int j, T /*own*/, T held) { return i > j ? held : lanes::constant<T>(i == j); });
+  block.hold(q.cols);
+  block.set_identity(0);
+  PanelFactoriser<T>(block, 0, pivots).multiply();
+  block.put();
+  block.store(q, [](int /*i*/, int /*j*/, T entry) { return entry; });
+}
+
+template <class T>
+__global__ void __launch_bounds__(ColumnShape<T>::kMostThreads)
+    factor_columns(const __grid_constant__ Step<T> step) {
+  // The panels take longest, so their blocks come first.
+  const int matrix = block_index() % step.count, tile = block_index() / step.count;
+  const int col = step.first + tile * step.shape.lines, pivots = tile == 0 ? step.pivots : 0;
+  const Window<T> r = whole(step.task.r, matrix), tau = whole(step.task.tau, matrix);
+  const int cols = smaller(step.shape.lines, r.cols - col), offset = step.previous;
+  ColumnBlock<T> block(step.shape, cols);
+  const staging::BlockStatus status(step.ending, matrix, block.header.rank);
+
+  if (load_columns(block, step, matrix, col, cols)) status.report(Fault::NonFinite);
+  block.multiply(r.block(step.top, step.top, r.rows, offset), tau.block(0, step.top, 1, offset),
+                 true, false);
+  PanelFactoriser<T>(block, offset, pivots).factor();
+
+  block.put([&](int i, int j, T own, T held) { return j < pivots && i > offset + j ? held : own; });
+  const bool overflow =
+      block.store(r.block(step.top, col, r.rows, cols), [&](int i, int j, T entry) {
+        if (i > offset + j || i >= offset + pivots) return tau.cols > 0 ? entry : lanes::zero<T>();
+        return (i == offset + j ? T(block.notes[j].diagonal) : entry) * block.notes[j].unscale;
+      });
+  if (overflow) status.report(Fault::Overflow);
+  for (int k = thread_index(); k < smaller(pivots, tau.cols); k += thread_count()) {
+    tau(0, col + k) = block.notes[k].tau;
+  }
+  if (step.task.q.cols > 0) form_q(block, whole(step.task.q, matrix), pivots);
+  status.end();
+}
+
+template <class T>
+void launch_step(const Problem& problem, const Step<T>& step, int64_t tiles) {
+  launch(backend_of(problem), factor_columns<T>,
+         {step.count * tiles, step.shape.threads(), step.shape.shared_bytes()}, step);
+}
+
+template <class Opr>
+struct InBlock {
+  template <class T>
+  struct Impl {
+    static int64_t width(const Problem& problem) {
+      return std::max(problem.cols(), task_of<Opr, T>(problem).q.cols);
+    }
+    static ColumnShape<T> shape(const Problem& problem) {
+      return ColumnShape<T>::of(problem, problem.rows(), width(problem), true);
+    }
+    static const char* decline(const Problem& problem) {
+      if (problem.min_side() == 0) return "it takes no empty matrix";
+      if (shape(problem).lines < width(problem)) return "the matrix must fit a block's registers";
+      return decline_small(problem);
+    }
+
+    static void run(const Problem& problem) {
+      launch_step<T>(problem,
+                     {task_of<Opr, T>(problem), staging::Ending(problem, {}), nullptr,
+                      static_cast<int>(problem.batch_size()), shape(problem), 0, 0, 0,
+                      static_cast<int>(problem.min_side())},
+                     1);
+    }
+  };
+};
+
+template <class T>
+class TiledHouseholder {
+ public:
+  static const char* decline(const Problem& problem) {
+    if (shape(problem, 0, problem.cols()).groups == 0)
+      return "a column must fit a block's registers";
+    return decline_outside(problem, INT32_MAX / 2, "its sides must fit 30 bits");
+  }
+  static BatchRange preferred(const Problem& problem) {
+    return crossovers::batched_range(crossovers::kTiledHouseholder, problem);
+  }
+
+  TiledHouseholder(const Problem& problem, WorkspaceBundle& bundle)
+      : problem_(problem),
+        status_(bundle, problem.batch()),
+        unscales_(bundle.take<Real<T>>(problem.batch_size(), problem.cols())) {
+    limit_blocks(bundle, problem, problem.cols());
+  }
+
+  void run() const {
+    status_.clear(backend_of(problem_));
+    Step<T> step{task_of<Householder, T>(problem_), staging::Ending(problem_, status_), unscales_,
+                 static_cast<int>(problem_.batch_size())};
+    const int64_t cols = problem_.cols();
+    while (step.first < cols) {
+      step.shape = shape(problem_, step.top, std::max<int64_t>(cols - step.first, step.previous));
+      const int width = step.shape.lines;
+      step.pivots =
+          static_cast<int>(std::clamp<int64_t>(problem_.min_side() - step.first, 0, width));
+      launch_step(problem_, step, step.first == 0 ? 1 : ceil_div(cols - step.first, width));
+      if (step.pivots == 0) break;
+      step.top = std::exchange(step.first, step.first + width);
+      step.previous = step.pivots;
+    }
+    staging::finish(problem_, status_);
+  }
+
+ private:
+  static ColumnShape<T> shape(const Problem& problem, int top, int64_t cols) {
+    return ColumnShape<T>::of(problem, problem.rows() - top, cols);
+  }
+
+  const Problem& problem_;
+  Status status_;
+  Real<T>* unscales_;
+};
+
+}  // namespace
+
+template <>
+Algorithms algorithms<QR>() {
+  return {algorithm<InBlock<QR>::Impl>("block", kAttributes)};
+}
+
+template <>
+Algorithms algorithms<Householder>() {
+  return {algorithm<InBlock<Householder>::Impl>("block", kAttributes),
+          algorithm<TiledHouseholder>("tiled", kAttributes), streamed<Householder>()};
+}
+
+}  // namespace ladnn::cuda::blocked
