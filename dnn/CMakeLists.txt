@@ -5,10 +5,13 @@ file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS src/cuda/*.cpp src/cuda/*.cu)
 add_library(ladnn_internal INTERFACE)
 target_include_directories(ladnn_internal INTERFACE include src)
 
-find_library(LADNN_OPENBLAS_LIBRARY openblas REQUIRED)
-find_library(LADNN_LAPACKE_LIBRARY lapacke REQUIRED)
-add_library(ladnn_lapack INTERFACE)
-target_link_libraries(ladnn_lapack INTERFACE ${LADNN_LAPACKE_LIBRARY} ${LADNN_OPENBLAS_LIBRARY})
+# The Python wheel brings its own.
+if(NOT TARGET ladnn_lapack)
+  find_library(LADNN_OPENBLAS_LIBRARY openblas REQUIRED)
+  find_library(LADNN_LAPACKE_LIBRARY lapacke REQUIRED)
+  add_library(ladnn_lapack INTERFACE)
+  target_link_libraries(ladnn_lapack INTERFACE ${LADNN_LAPACKE_LIBRARY} ${LADNN_OPENBLAS_LIBRARY})
+endif()
 
 add_library(ladnn_host OBJECT ${host_sources})
 target_link_libraries(ladnn_host PUBLIC ladnn_internal ladnn_lapack)
@@ -20,7 +23,8 @@ target_include_directories(ladnn PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE
                                         $<INSTALL_INTERFACE:include>)
 target_compile_features(ladnn PUBLIC cxx_std_20)
 target_compile_definitions(ladnn PRIVATE LADNN_WITH_CUDA=$<BOOL:${LADNN_WITH_CUDA}>)
-target_link_options(ladnn PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
+target_link_options(ladnn PRIVATE LINKER:--no-undefined
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(ladnn PROPERTIES VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
