@@ -21,6 +21,13 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
 endif()
 include(cmake/toolchain.cmake)
 
+if(SKBUILD)
+  include(python/dependencies.cmake)
+  add_subdirectory(dnn)
+  add_subdirectory(python)
+  return()
+endif()
+
 add_subdirectory(dnn)
 include(cmake/install.cmake)
 add_subdirectory(test/support)

@@ -1,0 +1,36 @@
+"""JAX's arrays and tracers."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.experimental import multihost_utils
+
+from ladnn._library import FLOATING, Library
+from ladnn._signature import Params
+from ladnn.jax import _primitive
+
+
+class Jax(Library):
+    xp = jnp
+    array_type = jax.Array
+    floating = frozenset(map(np.dtype, FLOATING))
+
+    def run(self, name: str, params: Params, arrays: tuple[Any, ...]) -> tuple[Any, ...]:
+        return tuple(_primitive.run(name, params, arrays))
+
+    def astype(self, array: Any, name: str) -> Any:
+        dtype = jax.dtypes.canonicalize_dtype(name)
+        return array if array.dtype == dtype else array.astype(dtype)
+
+    def argsort(self, array: Any) -> Any:
+        # Differentiating a sort fails on an explicit mesh.
+        return jnp.argsort(jax.lax.stop_gradient(array))
+
+    def failed_info(self, info: Any) -> Any:
+        if isinstance(info, jax.core.Tracer) or not info.any():
+            return None
+        if info.is_fully_addressable:
+            return np.asarray(info)
+        return multihost_utils.process_allgather(info, tiled=True)
