@@ -4,6 +4,7 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 POINTS ?=
+PYTHON ?= python3
 
 BUILD_PACKAGES := g++ cmake ninja-build ccache libopenblas-dev liblapacke-dev
 TEST_PACKAGES := libgtest-dev libboost-context-dev libbenchmark-dev
@@ -18,7 +19,10 @@ GPU_ARCHITECTURES = $(shell command -v nvcc >/dev/null && \
 DEMO_FLAGS = -DLADNN_BUILD_TESTS=OFF -DLADNN_BUILD_BENCH=OFF $(if $(GPU_ARCHITECTURES), \
   -DLADNN_WITH_CUDA=ON '-DCMAKE_CUDA_ARCHITECTURES=$(GPU_ARCHITECTURES)',-DLADNN_WITH_CUDA=OFF)
 
-.PHONY: all configure demo test lint
+VENV := $(BUILD)-venv
+WHEELS := $(abspath $(BUILD)-python/dist)
+
+.PHONY: all configure demo test lint python test-python lint-python
 all: configure
 	cmake --build $(BUILD) -j $(JOBS)
 
@@ -38,3 +42,28 @@ test: all
 lint: configure
 	@scripts/install-packages $(LINT_PACKAGES)
 	scripts/lint $(BUILD) $(JOBS) $(FILES)
+
+$(VENV)/installed: pyproject.toml
+	@scripts/install-packages python3-dev python3-venv
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet uv
+	$(VENV)/bin/uv pip install --quiet --python $(VENV) --group dev
+	touch $@
+
+python test-python: export CMAKE_ARGS := $(CMAKE_FLAGS)
+python: $(VENV)/installed
+	@scripts/install-packages $(BUILD_PACKAGES)
+	rm -rf $(WHEELS)
+	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) $(VENV)/bin/python -m build --wheel --no-isolation \
+	  --outdir $(WHEELS) --config-setting build-dir=$(BUILD)-python
+	$(VENV)/bin/uv pip install --quiet --python $(VENV) --reinstall --no-deps $(WHEELS)/*.whl
+
+test-python: python
+	LADNN_WHEELS=$(WHEELS) OPENBLAS_NUM_THREADS=1 $(VENV)/bin/pytest -q -n $(JOBS) --dist worksteal
+
+lint-python: python
+	@scripts/install-packages $(LINT_PACKAGES)
+	scripts/lint $(BUILD)-python $(JOBS) python/src
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/mypy
