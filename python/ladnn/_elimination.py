@@ -130,9 +130,10 @@ def lu_solve_ex(
     """`lu_solve`, followed by `info`. It neither raises for a failed matrix nor waits."""
     library, (lu, b) = take(LU, B)
     swaps = library.convert(pivots, lu)
-    if not library.dtype_name(swaps).startswith(("int", "uint")):
-        raise TypeError(f"lu_solve: pivots must be integers, got {swaps.dtype}")
-    swaps = library.astype(swaps, "int32")
+    if swaps.dtype != library.xp.int32:
+        if not library.dtype_name(swaps).startswith(("int", "uint")):
+            raise TypeError(f"lu_solve: pivots must be integers, got {swaps.dtype}")
+        swaps = library.astype(swaps, "int32")
     if left:
         return ResultEx(*library.run("LUSolve", (ADJOINT if adjoint else PLAIN,), (lu, swaps, b)))
     if b.ndim < 2:

@@ -11,11 +11,13 @@ import ladnn
 from ladnn import _core, _numpy
 
 NAMES = ["cholesky", "det", "eigh", "eigvalsh", "inv", "qr", "slogdet", "solve", "svd", "svdvals"]
-IN_DOUBLE = "it allows float32 an error that only NumPy, which computes in float64, stays within"
-LEFT_OUT = {
-    "TestLstsq::test_nonsq_cases": IN_DOUBLE,
-    "TestQR::test_mode_all_but_economic": IN_DOUBLE,
+IN_DOUBLE = {
+    "TestCond::test_generalized_sq_cases",
+    "TestDet::test_generalized_sq_cases",
+    "TestLstsq::test_nonsq_cases",
+    "TestQR::test_mode_all_but_economic",
 }
+"""These allow float32 a few rounding errors, which NumPy meets by computing in float64."""
 
 calls = collections.Counter()
 
@@ -43,20 +45,31 @@ def run_on_cuda(name, params, arrays):
     return tuple(x if x is None else x.get()[()] for x in outputs)
 
 
+def in_double(run):
+    def widened(name, params, arrays):
+        if arrays[0].dtype.char not in "fF":
+            return run(name, params, arrays)
+        outputs = run(name, params, tuple(x.astype(np.promote_types(x.dtype, "d")) for x in arrays))
+        single = {"d": "f", "D": "F", "i": "i"}
+        return tuple(x if x is None else x.astype(single[x.dtype.char]) for x in outputs)
+
+    return widened
+
+
 def pytest_configure(config):
     # The private module's names are those that pinv, cond, norm and matrix_rank call.
     for module in np.linalg, np.linalg._linalg:
         for name in NAMES:
             setattr(module, name, counting(name))
-    if config.option.ladnn_device == "cuda":
-        _core.run_numpy = run_on_cuda
-        _numpy.NumPy.run = staticmethod(run_on_cuda)
 
 
-def pytest_collection_modifyitems(items):
-    for item in items:
-        if reason := LEFT_OUT.get(item.nodeid.partition("::")[2]):
-            item.add_marker(pytest.mark.skip(reason))
+@pytest.fixture(autouse=True)
+def _route(request, monkeypatch):
+    run = run_on_cuda if request.config.option.ladnn_device == "cuda" else _core.run_numpy
+    if request.node.nodeid.partition("::")[2] in IN_DOUBLE:
+        run = in_double(run)
+    monkeypatch.setattr(_core, "run_numpy", run)
+    monkeypatch.setattr(_numpy.NumPy, "run", staticmethod(run))
 
 
 def pytest_sessionfinish(session):
