@@ -127,6 +127,14 @@ def main() -> int:
         if arguments.suite == "small"
         else functools.partial(batched, rivals=not arguments.no_rivals)
     )
+    for library in loaded:
+        trivial = functools.partial(
+            library.compile(lambda x: x + 1),
+            library.take(torch.ones(4, 4, device=arguments.device)),
+        )
+        print(
+            f"{'x + 1, for scale':34} {library.name:6} {timing.per_call(trivial, library.wait):14.1f}"
+        )
     short = 0
     for cell in arguments.cells:
         inputs = cell.inputs(arguments.device, getattr(torch, arguments.dtype))

@@ -131,9 +131,11 @@ def lu_solve_ex(
     library, (lu, b) = take(LU, B)
     swaps = library.convert(pivots, lu)
     if swaps.dtype != library.xp.int32:
-        if not library.dtype_name(swaps).startswith(("int", "uint")):
-            raise TypeError(f"lu_solve: pivots must be integers, got {swaps.dtype}")
-        swaps = library.astype(swaps, "int32")
+        kind = library.dtype_name(swaps)
+        if not kind.startswith(("int", "uint")):
+            raise TypeError(f"lu_solve: pivots must be integers, got {kind}")
+        # An index that is out of range must not wrap into it.
+        swaps = library.astype(swaps.clip(0, 2**31 - 1) if "64" in kind else swaps, "int32")
     if left:
         return ResultEx(*library.run("LUSolve", (ADJOINT if adjoint else PLAIN,), (lu, swaps, b)))
     if b.ndim < 2:

@@ -68,6 +68,8 @@ def register(library: Library) -> None:
 
 def library_of(value: Any) -> Library:
     """NumPy for whatever belongs to no other library."""
+    if isinstance(value, list | tuple):
+        return _BY_TYPE[np.ndarray]
     for library in _LIBRARIES:
         if isinstance(value, library.array_type):
             return library

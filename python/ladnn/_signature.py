@@ -86,9 +86,11 @@ class Signature(NamedTuple):
             for back, size in enumerate(reversed(batch), 1):
                 if back > len(joint):
                     joint.insert(0, size)
+                elif size == joint[-back]:
+                    continue
                 elif joint[-back] == 1:
                     joint[-back] = size
-                elif size != 1 and size != joint[-back]:
+                elif size != 1:
                     raise self._error("have batch axes that broadcast", shapes)
         return joint
 

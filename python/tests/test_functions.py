@@ -139,8 +139,9 @@ def test_every_solve_raises(target):
     ]:
         with pytest.raises(ladnn.LinAlgError, match="NaN or Inf"):
             function(*inputs)
-    with pytest.raises(ladnn.LinAlgError, match="pivot index"):
-        ladnn.lu_solve(good, [1, 3], good)
+    for pivot in 0, 3, 2**32 + 2:
+        with pytest.raises(ladnn.LinAlgError, match="pivot index"):
+            ladnn.lu_solve(good, [1, pivot], good)
 
 
 def test_determinants_give_nan_instead(target):

@@ -113,6 +113,23 @@ def test_a_failed_matrix_is_nan_when_compiled():
     assert factor[1].isnan().all()
 
 
+def test_a_batch_whose_size_depends_on_the_data_compiles():
+    def function(x):
+        chosen = x[0][x[0][:, 0, 0] > 0]
+        return (
+            ladnn.torch.solve(chosen, chosen.mT),
+            ladnn.torch.solve(chosen, [1, 2, 3]),
+            ladnn.torch.eigvalsh(chosen),
+        )
+
+    inputs = leaves([gaussian((9, 3, 3))], "cpu")
+    with torch._dynamo.config.patch(capture_dynamic_output_shape_ops=True):
+        compiled = torch.compile(function, backend="aot_eager", fullgraph=True)
+        torch.testing.assert_close(
+            with_gradients(compiled, inputs), with_gradients(function, inputs)
+        )
+
+
 def test_export_keeps_sizes_symbolic():
     class Model(torch.nn.Module):
         def forward(self, a):

@@ -51,7 +51,7 @@ def push_forward(
     """A tangent or None for each output."""
     if name not in RULES:
         raise NotImplementedError(f"ladnn's {name} has no derivative")
-    if 0 in tuple(inputs[0].shape) and len(inputs) == 1:
+    if len(inputs) == 1 and name != "Undefined" and 0 in tuple(inputs[0].shape[-2:]):
         return [None] * len(outputs)
     results = list(RULES[name](xp, params, inputs, outputs, tangents))
     return results + [None] * (len(outputs) - len(results))
