@@ -128,13 +128,9 @@ def main() -> int:
         else functools.partial(batched, rivals=not arguments.no_rivals)
     )
     for library in loaded:
-        trivial = functools.partial(
-            library.compile(lambda x: x + 1),
-            library.take(torch.ones(4, 4, device=arguments.device)),
-        )
-        print(
-            f"{'x + 1, for scale':34} {library.name:6} {timing.per_call(trivial, library.wait):14.1f}"
-        )
+        ones = library.take(torch.ones(4, 4, device=arguments.device))
+        least = timing.per_call(functools.partial(library.compile(abs), ones), library.wait)
+        print(f"{'abs 1x4, for scale':34} {library.name:6} {least:14.1f}")
     short = 0
     for cell in arguments.cells:
         inputs = cell.inputs(arguments.device, getattr(torch, arguments.dtype))
