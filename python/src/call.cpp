@@ -1,5 +1,7 @@
 #include "call.h"
 
+#include "workspace_sizes.h"
+
 namespace ladnn::python {
 
 Call::Call(std::string_view name, Params params, Place place, const Inputs& inputs,
@@ -24,7 +26,8 @@ Call::Call(std::string_view name, Params params, Place place, const Inputs& inpu
   opr_->execution_policy().required = capturing ? Attribute::CAPTURABLE : Attribute::NONE;
   opr_->execution_policy().workspace_limit = workspace_limit;
   handle_->set_stream(planning_stream);
-  workspace_in_bytes_ = opr_->get_workspace_in_bytes(layouts_);
+  thread_local WorkspaceSizes sizes;
+  workspace_in_bytes_ = sizes.get(*opr_, name, params, place.device, layouts_);
   if (capturing && workspace_in_bytes_ > 0) handle_->prepare();
   handle_->set_stream(place.stream);
 }

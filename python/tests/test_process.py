@@ -55,6 +55,16 @@ def test_calls_leak_nothing():
     assert sys.getrefcount(a) == before[1]
 
 
+def test_each_layout_gets_its_own_workspace():
+    """There are more of them than are remembered, and the larger come later."""
+    a = gaussian((140, 140))
+    for dtype in "float32", "float64":
+        for n in range(2, 140):
+            b = a[:n, :n].astype(dtype)
+            x = ladnn.solve(b, b[:, 0])
+            assert abs(b @ x - b[:, 0]).max() < 30 * n * np.finfo(dtype).eps * abs(x).sum()
+
+
 def test_the_gil_is_released():
     """With forced switches put off, the other thread can only run if the call lets it."""
     a, go, ran = gaussian((200, 200)), threading.Event(), []
