@@ -54,6 +54,8 @@ struct Cell {
   Spectrum spectrum = Spectrum::Gaussian;
   Storage storage = Storage::RowMajor;
   bool races_rivals = true;
+  /// The most matrices whose error ratios are checked.
+  int64_t most_checked = 16;
   /// Measures the host's time in `exec` rather than the time to finish.
   bool host_overhead = false;
   /// For a size between two targets: the index of the next larger target among the run's cells.

@@ -33,6 +33,7 @@ With one of these, a group selects other cells:
 Options for the whole run:
   --csv=FILE       also write the results there
   --repetitions=7  the most timed runs of each side; slow work gets fewer
+  --info-only      check each info, but no error ratio, which is slow for large matrices
   --timeout=120    the seconds after which a cell counts as failed
   --benchmark_*    Google Benchmark's own, such as --benchmark_out=FILE
 
@@ -174,10 +175,13 @@ bool apply_list(const Flag& flag, Selection& group) {
 Options parse_options(std::span<const std::string_view> arguments) {
   Options options;
   std::vector<Selection> groups(1);
+  bool info_only = false;
   for (const std::string_view argument : arguments) {
     const Flag flag(argument);
     if (argument == "and") {
       groups.emplace_back();
+    } else if (argument == "--info-only") {
+      info_only = true;
     } else if (flag.name == "--csv") {
       if (flag.value.empty()) fail("--csv must name a file");
       options.csv_path = flag.value;
@@ -195,6 +199,7 @@ Options parse_options(std::span<const std::string_view> arguments) {
     }
     group.append_cells(options.cells);
   }
+  for (Cell& cell : options.cells) cell.most_checked = info_only ? 0 : cell.most_checked;
   return options;
 }
 

@@ -34,8 +34,9 @@ test::HostTensor download(Platform& platform, const ConstTensorND& tensor, int64
 
 // Judging a matrix takes the host far longer than computing it takes a GPU.
 int64_t matrices_to_check(const Cell& cell) {
-  constexpr int64_t kFewest = 2, kMost = 16, kElements = 2048;
-  return std::min(cell.batch, std::clamp(kElements / (cell.m * cell.n), kFewest, kMost));
+  constexpr int64_t kFewest = 2, kElements = 2048;
+  return std::min(
+      {cell.batch, cell.most_checked, std::max(kElements / (cell.m * cell.n), kFewest)});
 }
 
 }  // namespace

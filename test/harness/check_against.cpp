@@ -38,8 +38,12 @@ bool reflector_signs_are_determined(const Matrix& a, Real margin) {
 
 class Comparison {
  public:
-  Comparison(const Item& item, const Item& reference)
-      : item_(item), got_(item.out), wanted_(reference.out), tolerance_(2 * tolerance(item)) {}
+  Comparison(const Item& item, const Item& reference, PivotSize size)
+      : item_(item),
+        got_(item.out),
+        wanted_(reference.out),
+        tolerance_(2 * tolerance(item)),
+        size_(size) {}
 
   std::string run() && {
     const Operation& operation = item_.operation;
@@ -106,7 +110,7 @@ class Comparison {
     const int64_t steps = got.pivots.cols();
     for (int64_t k = 0; k < steps; ++k) {
       if (got.pivots(0, k) == wanted.pivots(0, k)) continue;
-      const Real lead = (1 - kPivotTie) * pivot_size(wanted.lu(k, k)) - runner_up(wanted.lu, k);
+      const Real lead = (1 - kPivotTie) * size_(wanted.lu(k, k)) - runner_up(wanted.lu, k, size_);
       if (lead > tolerance_ * condition_of_first(k) * item_.in[0].max_abs()) {
         at_most(text("pivot ", k + 1), modulus(got.pivots(0, k) - wanted.pivots(0, k)), 0);
       }
@@ -137,15 +141,16 @@ class Comparison {
   const Item& item_;
   const std::vector<Matrix>&got_, &wanted_;
   Real tolerance_;
+  PivotSize size_;
   std::string fault_;
 };
 
 }  // namespace
 
-std::string check_against(const Item& item, const Item& reference) {
+std::string check_against(const Item& item, const Item& reference, PivotSize size) {
   // `check_info` has shown that where only one of them fails, rounding can decide that.
   if (!has_result(item) || !has_result(reference) || item.out == reference.out) return {};
-  return Comparison(item, reference).run();
+  return Comparison(item, reference, size).run();
 }
 
 }  // namespace ladnn::test

@@ -51,9 +51,9 @@ std::string check_real_diagonal(const Matrix& r) {
   return {};
 }
 
-std::string check_pivoting(const Matrix& lu) {
+std::string check_pivoting(const Matrix& lu, PivotSize size) {
   for (int64_t k = 0; k < lu.min_side(); ++k) {
-    if (pivot_size(lu(k, k)) > 0 && runner_up(lu, k) > (1 + kPivotTie) * pivot_size(lu(k, k))) {
+    if (size(lu(k, k)) > 0 && runner_up(lu, k, size) > (1 + kPivotTie) * size(lu(k, k))) {
       return text("pivot ", k + 1, " is not the largest in its column");
     }
   }
@@ -62,21 +62,21 @@ std::string check_pivoting(const Matrix& lu) {
 
 }  // namespace
 
-Real runner_up(const Matrix& lu, int64_t step) {
+Real runner_up(const Matrix& lu, int64_t step, PivotSize size) {
   Real largest = 0;
   for (int64_t i = step + 1; i < lu.rows(); ++i) {
-    largest = std::max(largest, pivot_size(times(lu(i, step), lu(step, step))));
+    largest = std::max(largest, size(times(lu(i, step), lu(step, step))));
   }
   return largest;
 }
 
-std::string check_form(const Item& item) {
+std::string check_form(const Item& item, PivotSize size) {
   const Operation& operation = item.operation;
   const std::vector<Matrix>& out = item.out;
   if (operation.is<SVD>()) return check_svd(item);
   if (operation.is<Eigh>()) return check_spectrum(item, out[0], out[1]);
   if (operation.is<Cholesky>()) return check_cholesky(out[0], operation.param<Cholesky>().upper);
-  if (operation.is<LU>()) return check_pivoting(out[0]);
+  if (operation.is<LU>()) return check_pivoting(out[0], size);
   if (operation.is<Householder>()) return check_real_diagonal(out[0]);
   if (!operation.is<QR>()) return {};
   return out[1] == out[1].triangle(true) ? check_real_diagonal(out[1]) : "r is not triangular";

@@ -152,8 +152,10 @@ class AnyChecker::Trial {
     const ErrorRatio error = error_ratio(item);
     if (error.ratio > kLargestErrorRatio) return text(error.measure, " has ratio ", error.ratio);
     worst = std::max(worst, error.ratio);
-    if (std::string fault = check_form(item); !fault.empty() || reference.empty()) return fault;
-    return check_against(item, {operation_, views_of(inputs_), views_of(reference), index});
+    const PivotSize size = algorithm_.name == "getrfBatched" ? modulus : pivot_size;
+    if (std::string fault = check_form(item, size); !fault.empty() || reference.empty())
+      return fault;
+    return check_against(item, {operation_, views_of(inputs_), views_of(reference), index}, size);
   }
 
   void cut_batch(HostTensors& inputs, HostTensors& outputs) const {

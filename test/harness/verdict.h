@@ -26,14 +26,16 @@ inline bool has_result(const Item& item) {
 
 /// Candidates for a pivot that are this close count as a tie.
 inline constexpr Real kPivotTie = 1e-4L;
+/// LAPACK compares complex candidates by `pivot_size`, and cuBLAS's getrfBatched by `modulus`.
+using PivotSize = Real (*)(const Scalar&);
 /// The size of the largest candidate that lost to a pivot, recovered from packed LU factors.
-Real runner_up(const Matrix& lu, int64_t step);
+Real runner_up(const Matrix& lu, int64_t step, PivotSize size);
 
 /// `info` must be what the inputs dictate, or one that rounding could give; failures must be NaN.
 std::string check_info(const Item& item);
 /// Ordering, signs, zero triangles and partial pivoting, for a finite result.
-std::string check_form(const Item& item);
+std::string check_form(const Item& item, PivotSize size);
 /// Values, pivots and factors against the reference's, as far as the input determines them.
-std::string check_against(const Item& item, const Item& reference);
+std::string check_against(const Item& item, const Item& reference, PivotSize size);
 
 }  // namespace ladnn::test

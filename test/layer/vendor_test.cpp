@@ -19,6 +19,7 @@ class FreshCholesky {
         src_(Generator{}.inputs(Operation::of<Cholesky>(),
                                 std::array{TensorLayout({n, n}, DType::Float32)})[0]),
         input_(gpu::allocate(src_.bytes().size())) {
+    if (n > 32) opr_.execution_policy().algorithm = "potrf";
     handle_->set_stream(home_.get());
     home_.copy(input_.get(), src_.bytes().data(), src_.bytes().size());
   }

@@ -71,6 +71,17 @@ Matrix reflect(const Matrix& reflectors, const Matrix& tau, const Matrix& target
   return c.restore();
 }
 
+template <class T, class Getrf>
+Matrix eliminate(Matrix& matrix, Getrf getrf) {
+  Copy<T> a(matrix, 1);
+  std::vector<int> rows(matrix.min_side());
+  check(std::min(0, getrf(LAPACK_COL_MAJOR, a.rows, a.cols, a.data(), a.stride(), rows.data())));
+  matrix = a.restore();
+  Matrix pivots(1, matrix.min_side());
+  std::ranges::copy(rows, pivots.values().begin());
+  return pivots;
+}
+
 template <class T, class Gesvd>
 Matrix singular_values_by(const Matrix& matrix, Gesvd gesvd) {
   Copy<T> a(matrix);
@@ -96,6 +107,11 @@ Matrix apply_reflectors_in_double(const Matrix& reflectors, const Matrix& tau, O
   }
   return reflect<Complex>(reflectors, tau, c, LADNN_LAPACK(LAPACKE_zunmqr),
                           op == Op::None ? 'N' : 'C');
+}
+
+Matrix factor_lu_in_double(Matrix& a) {
+  return a.is_real() ? eliminate<double>(a, LADNN_LAPACK(LAPACKE_dgetrf))
+                     : eliminate<Complex>(a, LADNN_LAPACK(LAPACKE_zgetrf));
 }
 
 Matrix singular_values(const Matrix& a) {

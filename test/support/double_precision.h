@@ -13,6 +13,8 @@ Matrix product_in_double(const Matrix& a, const Matrix& b);
 /// op(Q) * c for Op::None or Op::Adjoint, with Q in the packed form of geqrf.
 Matrix apply_reflectors_in_double(const Matrix& reflectors, const Matrix& tau, Op op,
                                   const Matrix& c);
+/// Overwrites `a` with its packed LU factors, and returns the pivots as one row.
+Matrix factor_lu_in_double(Matrix& a);
 /// One row, descending, for a finite matrix.
 Matrix singular_values(const Matrix& a);
 /// One row, ascending, for a finite Hermitian matrix.

@@ -44,6 +44,11 @@ Real PackedLU::growth(const Matrix& a) const {
 }
 
 PackedLU factor_lu(Matrix a) {
+  constexpr int64_t kLargestExtendedSide = 400;
+  if (a.min_side() > kLargestExtendedSide) {
+    Matrix pivots = factor_lu_in_double(a);
+    return {std::move(a), std::move(pivots)};
+  }
   Matrix pivots(1, a.min_side());
   for (int64_t k = 0; k < a.min_side(); ++k) {
     int64_t best = k;

@@ -2,6 +2,7 @@
 
 #include <nvtx3/nvToolsExt.h>
 
+#include "cuda/architecture.h"
 #include "cuda/factory.h"
 
 namespace ladnn::cuda {
@@ -40,9 +41,10 @@ std::unique_ptr<Handle> make_handle(int device) {
 
 CudaBackend::CudaBackend(int device)
     : device_(device),
-      limits_{attribute(cudaDevAttrMultiProcessorCount, device),
-              attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, device),
-              attribute(cudaDevAttrClusterLaunch, device) != 0} {
+      limits_{
+          attribute(cudaDevAttrMultiProcessorCount, device),
+          attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, device),
+          attribute(cudaDevAttrClusterLaunch, device) != 0 && compiled_architecture(device) >= 90} {
   add_own_algorithms();
   add_vendor_algorithms();
 }

@@ -20,7 +20,16 @@ struct Grid {
   int cluster = 1;
   /// All blocks are resident at once. There may be at most `resident_blocks` of them.
   bool cooperative = false;
+  /// The blocks may start before the kernel ahead of them has ended; see `follow`.
+  bool follows = false;
 };
+
+/// Hides the latency of a launch behind the kernel ahead. The kernel's first step must be
+/// `await_kernel_ahead()`.
+inline Grid follow(Grid grid) {
+  grid.follows = true;
+  return grid;
+}
 
 template <class... Params>
 void opt_in(const CudaBackend& backend, void (*kernel)(Params...), const Grid& grid) {
@@ -54,7 +63,7 @@ void launch(const CudaBackend& backend, void (*kernel)(Params...), Grid grid,
             const std::type_identity_t<Params>&... args) {
   if (grid.blocks > INT32_MAX) fail("CUDA: a grid must have under 2^31 blocks, got ", grid.blocks);
   opt_in(backend, kernel, grid);
-  cudaLaunchAttribute attributes[2];
+  cudaLaunchAttribute attributes[3];
   cudaLaunchConfig_t config{};
   config.gridDim = dim3(static_cast<unsigned>(grid.blocks));
   config.blockDim = dim3(grid.threads);
@@ -70,6 +79,11 @@ void launch(const CudaBackend& backend, void (*kernel)(Params...), Grid grid,
     cudaLaunchAttribute& attribute = attributes[config.numAttrs++];
     attribute.id = cudaLaunchAttributeCooperative;
     attribute.val.cooperative = 1;
+  }
+  if (grid.follows && backend.limits().has_clusters) {  // both came with sm_90
+    cudaLaunchAttribute& attribute = attributes[config.numAttrs++];
+    attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    attribute.val.programmaticStreamSerializationAllowed = 1;
   }
   check_cuda(cudaLaunchKernelEx(&config, kernel, args...), "launch a kernel");
 }

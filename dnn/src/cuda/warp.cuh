@@ -32,6 +32,20 @@ LADNN_DEVICE bool sync_block_any(bool flag) { return __syncthreads_or(flag) != 0
 LADNN_DEVICE unsigned ballot(bool flag) { return __ballot_sync(kWholeWarp, flag); }
 LADNN_DEVICE int warp_max(int value) { return __reduce_max_sync(kWholeWarp, value); }
 
+/// Returns once the stream's earlier work has ended, and lets the next kernel's blocks line up.
+LADNN_DEVICE void await_kernel_ahead() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;\ngriddepcontrol.launch_dependents;" ::: "memory");
+#endif
+}
+
+/// Starts to bring a value into the cache.
+LADNN_DEVICE void prefetch([[maybe_unused]] const void* global) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L1 [%0];" ::"l"(global));
+#endif
+}
+
 /// The value of thread `source` in this thread's aligned group of `width`.
 template <class T>
 LADNN_DEVICE T shuffle(T value, int source, int width = kWarpSize) {

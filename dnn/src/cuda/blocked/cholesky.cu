@@ -30,7 +30,7 @@ class RowCholesky {
       T* column = scratch + k % 2 * N;
       const bool live = row_ >= k && row_ < n_;
       if (live) column[row_ - k] = lanes::conj(strip_.a[0]);
-      sync_block();
+      sync();
       if (k >= width) continue;
       const Real<T> minor = lanes::real(column[0]);
       const lanes::Root<Real<T>> root(minor);
@@ -40,16 +40,19 @@ class RowCholesky {
       strip_.eliminate(column, entry * root.inverse, width - k);
     }
     if (!positive) staging::report(rank, Fault::BadDiagonal, first + row_ + 1);
-    sync_block();
+    sync();
   }
 
   LADNN_DEVICE void store(Window<T> dst) const {
-    for_each_entry(dst, [&](int i, int j, T& entry) {
+    for_each_entry(dst, warp_index(), kInWarp ? 1 : warp_count(), [&](int i, int j, T& entry) {
       entry = j <= i ? lanes::conj_if(dst.conjugate, rows_[i][j]) : lanes::zero<T>();
     });
   }
 
  private:
+  static constexpr bool kInWarp = N <= kWarpSize;
+  static LADNN_DEVICE void sync() { kInWarp ? sync_warp() : sync_block(); }
+
   const int row_ = thread_index();
   Rows<T> rows_;
   int n_;
@@ -80,20 +83,27 @@ __global__ void __launch_bounds__(round_up(N, kWarpSize))
 
 /// Solves for the tiles below the diagonal tile at `first`, which is already factored.
 template <class T>
-__global__ void __launch_bounds__(kWarpSize)
+__global__ void __launch_bounds__(kMostTileThreads)
     advance_tiles(const __grid_constant__ CholeskyTask<T> task, int first, int tiles,
                   uint32_t* ranks) {
-  const int matrix = block_index() / tiles, row = first + kTile * (1 + block_index() % tiles);
+  await_kernel_ahead();
+  // The blocks that go on to factor take longest, so they come first.
+  const int count = static_cast<int>(gridDim.x) / tiles, rest = block_index() - count;
+  const int matrix = rest < 0 ? block_index() : rest / (tiles - 1);
+  const int row = first + kTile * (rest < 0 ? 1 : 2 + rest % (tiles - 1));
   auto& memory = *block_memory<StepMemory<T>>();
   const Window<const T> src = whole(task.src, matrix);
   const Window<T> dst = whole(task.dst, matrix);
 
-  memory.tile.fetch(src.block(row, first, kTile, kTile).transposed());
-  bool bad_input = solve_step<T>(memory, src.conjugate, dst.conjugated(), false,
-                                 dst.block(row, 0, kTile, dst.cols).transposed(), first, kTile)
-                       .bad_right_side;
+  if (leads_block()) memory.tile.fetch(src.block(row, first, kTile, kTile).transposed());
+  const bool bad_input =
+      solve_step<T>(memory, src.conjugate, dst.conjugated(), false,
+                    dst.block(row, 0, kTile, dst.cols).transposed(), first, kTile)
+          .bad_right_side;
+  if (bad_input) staging::report(ranks + matrix, Fault::NonFinite);
   for_each_entry(dst.block(first, row, kTile, kTile),
                  [](int /*i*/, int /*j*/, T& entry) { entry = lanes::zero<T>(); });
+  if (!leads_block()) return;
 
   const Window<T> diagonal = dst.block(row, row, kTile, kTile);
   const Window<const T> before = first == 0 ? src.block(row, row, kTile, kTile) : diagonal;
@@ -103,11 +113,15 @@ __global__ void __launch_bounds__(kWarpSize)
   product.add(memory.tile, memory.tile, kTile);
   await_copies();
   sync_warp();
-  if (first == 0) bad_input |= RowCholesky<T, kTile>(rows, diagonal.rows, false).has_non_finite();
-  if (bad_input) staging::report(ranks + matrix, Fault::NonFinite);
+  if (first == 0 && RowCholesky<T, kTile>(rows, diagonal.rows, false).has_non_finite()) {
+    staging::report(ranks + matrix, Fault::NonFinite);
+  }
   sync_warp();
   product.subtract_from(memory.second_tile, before.conjugate);
-  if (row > first + kTile) return rows.store(diagonal);
+  if (row > first + kTile)
+    return for_each_entry(diagonal, 0, 1, [&](int i, int j, T& entry) {
+      entry = lanes::conj_if(dst.conjugate, rows[i][j]);
+    });
 
   RowCholesky<T, kTile> cholesky(rows, diagonal.rows, false);
   cholesky.factor(memory.tile.at[0], ranks + matrix, row);
@@ -123,6 +137,9 @@ class TiledCholesky {
   static BatchRange preferred(const Problem& problem) {
     return crossovers::batched_range(crossovers::kTiledCholesky, problem);
   }
+  static int64_t tiles(const Problem& problem) { return ceil_div(problem.rows(), kTile); }
+
+  bool split = false;
 
   TiledCholesky(const Problem& problem, WorkspaceBundle& bundle, int64_t leading = kTile)
       : problem_(problem), leading_(static_cast<int>(leading)) {
@@ -144,8 +161,8 @@ class TiledCholesky {
     });
     for (int first = 0; first + leading_ < problem_.rows(); first += kTile) {
       const int tiles = tiles_in(problem_.rows() - first) - 1;
-      launch(backend, advance_tiles<T>, {count * tiles, kWarpSize, sizeof(StepMemory<T>)}, task,
-             first, tiles, status_.ranks);
+      launch(backend, advance_tiles<T>, tile_grid<T>(count * tiles, split), task, first, tiles,
+             status_.ranks);
     }
     staging::finish(problem_, status_);
   }
@@ -161,7 +178,9 @@ struct BlockCholesky : TiledCholesky<T> {
   static const char* decline(const Problem& problem) {
     return decline_outside(problem, kLongestStrip<T>, "a row must fit a thread's registers");
   }
-  static BatchRange preferred(const Problem& /*problem*/) { return kAlwaysPreferred; }
+  static BatchRange preferred(const Problem& problem) {
+    return problem.rows() <= crossovers::kLargestBlockCholesky ? kAlwaysPreferred : kNeverPreferred;
+  }
 
   BlockCholesky(const Problem& problem, WorkspaceBundle& bundle)
       : TiledCholesky<T>(problem, bundle, problem.rows()) {}
@@ -171,7 +190,7 @@ struct BlockCholesky : TiledCholesky<T> {
 
 template <>
 Algorithms algorithms<Cholesky>() {
-  return {algorithm<BlockCholesky>("block", kAttributes),
+  return {algorithm<BlockCholesky>("block", kAttributes), Split<TiledCholesky>::entry(),
           algorithm<TiledCholesky>("tiled", kAttributes)};
 }
 

@@ -78,7 +78,9 @@ class ColumnBlock {
       : lines{reinterpret_cast<T*>(notes + round_up(shape.lines, 4)), shape.pitch},
         shape_(shape),
         log_depth_(31 - __clz(shape.depth)),
-        bands_(band_of(shape.height - 1) + 1) {
+        bands_(band_of(shape.height - 1) + 1),
+        last_pack_(bands_ * shape.band_height() -
+                   (1 + (thread_index() & (shape.depth - 1))) * kSize) {
     hold(cols);
     LADNN_NO_UNROLL
     for (int line = warp_index(); line < shape.lines; line += warp_count()) {
@@ -96,21 +98,22 @@ class ColumnBlock {
   LADNN_DEVICE int column(int slot) const {
     return start_of(slot) + (thread_index() >> log_depth_);
   }
+  /// A thread's entries go from the bottom of the column up, so one branch skips all above a row.
+  /// Bands that a short column lacks have negative rows.
   LADNN_DEVICE int row(int i) const {
-    const int pack = (i / kSize << log_depth_) + (thread_index() & (shape_.depth - 1));
-    return pack * kSize + i % kSize;
+    return last_pack_ - (i / kSize << log_depth_) * kSize + i % kSize;
   }
-  LADNN_DEVICE bool leads_group() const { return row(0) == 0; }
+  LADNN_DEVICE bool leads_group() const { return (thread_index() & (shape_.depth - 1)) == 0; }
   LADNN_DEVICE bool groups_span_warps() const { return shape_.depth > kWarpSize; }
   LADNN_DEVICE int band_of(int row) const { return (row >> log_depth_) / kBandRows; }
 
   /// Calls `f(first entry)` for each of this thread's packs, from the band that has row `top`.
   template <class F>
   LADNN_DEVICE void for_each_pack(int top, F f) const {
-    const int first = band_of(top);
+    const int count = bands_ - band_of(top);
     LADNN_UNROLL
     for (int band = 0; band < Shape::kBands; ++band) {
-      if (band < first || band >= bands_) continue;
+      if (band > 0 && band >= count) break;
       LADNN_UNROLL
       for (int i = 0; i < kBandRows; i += kSize) f(band * kBandRows + i);
     }
@@ -324,7 +327,7 @@ class ColumnBlock {
   }
 
   const Shape& shape_;
-  int log_depth_, bands_, first_column_ = 0, turn_ = 0;
+  int log_depth_, bands_, last_pack_, first_column_ = 0, turn_ = 0;
   T v_[kRows] = {};
 };
 

@@ -21,6 +21,26 @@ inline const char* decline_outside(const Problem& problem, int64_t largest, cons
   return problem.max_side() > largest ? too_large : decline_small(problem);
 }
 
+/// The form of a tiled algorithm that splits its sums. It is the default for small batches, so it
+/// does not claim to be invariant: a caller who requires that gets one algorithm at every batch
+/// size.
+template <template <class> class Tiled>
+struct Split {
+  template <class T>
+  struct Impl : Tiled<T> {
+    static BatchRange preferred(const Problem& problem) {
+      BatchRange range = Tiled<T>::preferred(problem);
+      range.max = std::min(range.max, crossovers::kMostSplitTiles / Tiled<T>::tiles(problem));
+      return range;
+    }
+    Impl(const Problem& problem, WorkspaceBundle& bundle) : Tiled<T>(problem, bundle) {
+      this->split = true;
+    }
+  };
+
+  static Algorithm entry() { return algorithm<Impl>("split", Attribute::CAPTURABLE); }
+};
+
 /// Asks for smaller pieces of the batch if they would need too many blocks.
 inline void limit_blocks(WorkspaceBundle& bundle, const Problem& problem, int64_t for_each_matrix) {
   if (for_each_matrix > INT32_MAX / problem.batch_size()) bundle.refuse("it needs too many blocks");

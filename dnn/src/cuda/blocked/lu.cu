@@ -35,13 +35,16 @@ struct Step {
 
   /// Starts to fetch the input that belongs at row `first + row` and column `col` of the factors.
   LADNN_DEVICE void gather(Tile<T>& tile, int matrix, int row, int rows, int col, int cols) const {
+    if (!leads_block()) return;
     tile.gather(whole(task.src, matrix).block(0, col, INT32_MAX, cols), order_of(matrix) + row,
                 rows);
   }
 };
 
 template <class T>
-__global__ void __launch_bounds__(kWarpSize) update_panel(const __grid_constant__ Step<T> step) {
+__global__ void __launch_bounds__(kMostTileThreads)
+    update_panel(const __grid_constant__ Step<T> step) {
+  await_kernel_ahead();
   const int across = tiles_in(step.width), tiles = across * tiles_in(step.height);
   const int matrix = block_index() / tiles, tile = block_index() % tiles;
   const int row = tile / across * kTile, col = tile % across * kTile;
@@ -51,12 +54,10 @@ __global__ void __launch_bounds__(kWarpSize) update_panel(const __grid_constant_
       lu.block(step.first + row, step.first + col, kTile, smaller(kTile, step.width - col));
 
   step.gather(memory.tile, matrix, row, target.rows, step.first + col, target.cols);
-  const TileProduct<T> product(lu.block(step.first + row, 0, kTile, step.first),
-                               lu.block(0, step.first + col, step.first, target.cols),
-                               memory.operands);
-  if (product.subtract_from(memory.tile, step.task.src.conjugate)) {
-    staging::report(step.ending.ranks + matrix, Fault::NonFinite);
-  }
+  const StepFindings found = subtract_product<T>(
+      memory, step.task.src.conjugate, lu.block(step.first + row, 0, kTile, step.first),
+      lu.block(0, step.first + col, step.first, target.cols), [] {});
+  if (found.bad_right_side) staging::report(step.ending.ranks + matrix, Fault::NonFinite);
   memory.tile.rows().store(target);
 }
 
@@ -75,6 +76,7 @@ LADNN_DEVICE void record_moves(const Step<T>& step, int matrix, const BlockElimi
 template <class T, int Class>
 __global__ void __launch_bounds__(threads_in_class(Class))
     factor_panel(const __grid_constant__ Step<T> step) {
+  await_kernel_ahead();
   const int matrix = block_index();
   const Window<T> panel =
       whole(step.task.lu, matrix).block(step.first, step.first, step.height, step.width);
@@ -105,6 +107,7 @@ __global__ void __launch_bounds__(threads_in_class(Class))
 /// A block moves the rows within one tile's width of the columns left of the panel.
 template <class T>
 __global__ void __launch_bounds__(kMoveThreads) move_rows(const __grid_constant__ Step<T> step) {
+  await_kernel_ahead();
   const int tiles = tiles_in(step.first), matrix = block_index() / tiles;
   const int col = block_index() % tiles * kTile + lane_index();
   const Window<T> column = whole(step.task.lu, matrix).block(step.first, col, step.height, 1);
@@ -124,7 +127,9 @@ __global__ void __launch_bounds__(kMoveThreads) move_rows(const __grid_constant_
 }
 
 template <class T>
-__global__ void __launch_bounds__(kWarpSize) solve_rows(const __grid_constant__ Step<T> step) {
+__global__ void __launch_bounds__(kMostTileThreads)
+    solve_rows(const __grid_constant__ Step<T> step) {
+  await_kernel_ahead();
   const int start = step.first + step.width, tiles = tiles_in(step.task.lu.cols - start);
   const int matrix = block_index() / tiles, col = start + block_index() % tiles * kTile;
   auto& memory = *block_memory<StepMemory<T>>();
@@ -155,6 +160,10 @@ class TiledLU {
     if (problem.rows() > threads_in_class(0)) return "it takes up to 1024 rows";
     return decline_outside(problem, INT32_MAX / 2, "its sides must fit 30 bits");
   }
+  static BatchRange preferred(const Problem& /*problem*/) { return kAlwaysPreferred; }
+  static int64_t tiles(const Problem& problem) { return ceil_div(problem.max_side(), kTile); }
+
+  bool split = false;
 
   TiledLU(const Problem& problem, WorkspaceBundle& bundle, bool one_panel = false)
       : problem_(problem), backend_(backend_of(problem)) {
@@ -188,22 +197,22 @@ class TiledLU {
   void run(const Step<T>& step) const {
     const int64_t count = problem_.batch_size();
     const auto on_tiles = [&](auto kernel, int tiles) {
-      if (tiles > 0)
-        launch(backend_, kernel, {count * tiles, kWarpSize, sizeof(StepMemory<T>)}, step);
+      if (tiles > 0) launch(backend_, kernel, tile_grid<T>(count * tiles, split), step);
     };
     if (step.first > 0) on_tiles(update_panel<T>, tiles_in(step.height) * tiles_in(step.width));
     with_strip_class<T>(step.width, [&](auto strip_class) {
       constexpr int kClass = decltype(strip_class)::value;
       using Elimination = BlockElimination<T, length_in_class<T>(kClass)>;
       launch(backend_, factor_panel<T, kClass>,
-             {count, round_up(step.height, kWarpSize),
-              Elimination::shared_bytes(step.height, step.width)},
+             follow({count, round_up(step.height, kWarpSize),
+                     Elimination::shared_bytes(step.height, step.width)}),
              step);
     });
     if (step.first > 0) {
-      launch(backend_, move_rows<T>,
-             {count * tiles_in(step.first), kMoveThreads, sizeof(T) * 2 * step.pivots * kTile},
-             step);
+      launch(
+          backend_, move_rows<T>,
+          follow({count * tiles_in(step.first), kMoveThreads, sizeof(T) * 2 * step.pivots * kTile}),
+          step);
     }
     on_tiles(solve_rows<T>, tiles_in(problem_.cols() - step.first - step.width));
   }
@@ -218,6 +227,7 @@ class TiledLU {
 template <class T>
 struct BlockLU : TiledLU<T> {
   static const char* decline(const Problem& problem) {
+    if (crossovers::is_wide_small_lu(problem)) return nullptr;
     if (const char* reason = TiledLU<T>::decline(problem)) return reason;
     const bool fits = problem.cols() <= widest_panel<T>(problem, static_cast<int>(problem.rows()));
     return fits ? nullptr : "the matrix must fit a block's registers";
@@ -230,7 +240,8 @@ struct BlockLU : TiledLU<T> {
 
 template <>
 Algorithms algorithms<LU>() {
-  return {algorithm<BlockLU>("block", kAttributes), algorithm<TiledLU>("tiled", kAttributes)};
+  return {algorithm<BlockLU>("block", kAttributes), Split<TiledLU>::entry(),
+          algorithm<TiledLU>("tiled", kAttributes)};
 }
 
 }  // namespace ladnn::cuda::blocked

@@ -58,7 +58,9 @@ class PanelFactoriser {
   }
 
  private:
-  LADNN_DEVICE int begin(int slot) const { return -smaller(0, -block_.start_of(slot)); }
+  LADNN_DEVICE int begin(int slot) const {
+    return block_.start_of(slot) > 0 ? block_.start_of(slot) : 0;
+  }
   LADNN_DEVICE int end(int slot) const { return smaller(pivots_, block_.start_of(slot + 1)); }
 
   LADNN_DEVICE void make_reflector(const T (&x)[ColumnBlock<T>::kRows], int k, bool owns) const {
@@ -126,6 +128,7 @@ LADNN_DEVICE void form_q(ColumnBlock<T>& block, Window<T> q, int pivots) {
 template <class T>
 __global__ void __launch_bounds__(ColumnShape<T>::kMostThreads)
     factor_columns(const __grid_constant__ Step<T> step) {
+  await_kernel_ahead();
   // The panels take longest, so their blocks come first.
   const int matrix = block_index() % step.count, tile = block_index() / step.count;
   const int col = step.first + tile * step.shape.lines, pivots = tile == 0 ? step.pivots : 0;
@@ -156,7 +159,7 @@ __global__ void __launch_bounds__(ColumnShape<T>::kMostThreads)
 template <class T>
 void launch_step(const Problem& problem, const Step<T>& step, int64_t tiles) {
   launch(backend_of(problem), factor_columns<T>,
-         {step.count * tiles, step.shape.threads(), step.shape.shared_bytes()}, step);
+         follow({step.count * tiles, step.shape.threads(), step.shape.shared_bytes()}), step);
 }
 
 template <class Opr>

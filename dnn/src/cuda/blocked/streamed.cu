@@ -73,6 +73,7 @@ struct Entries {
 
 template <class T>
 __global__ void __launch_bounds__(kThreads) sweep_rows(const __grid_constant__ Pass<T> pass) {
+  await_kernel_ahead();
   const int matrix = block_index() / pass.runs, run = block_index() % pass.runs;
   const int64_t top = int64_t{run} * kRun + thread_index(), m = pass.c.rows, rows = m - top;
   T *const v = pass.v.at(matrix) + top, *const c = pass.c.at(matrix) + top;
@@ -119,6 +120,7 @@ __global__ void __launch_bounds__(kThreads) sweep_rows(const __grid_constant__ P
 template <class T>
 __global__ void __launch_bounds__(kSettlingThreads)
     settle_row(const __grid_constant__ Pass<T> pass) {
+  await_kernel_ahead();
   const int matrix = block_index();
   const int64_t k = pass.next;
   const auto total = [&](int64_t col) {
@@ -179,11 +181,11 @@ class Streamed {
     Pass<T> pass{v,       c,         tau, sums_, multiples_, scales_, static_cast<int>(runs_),
                  adjoint, triangular};
     const int64_t count = problem_.batch_size();
-    const Grid sweep{count * runs_, kThreads, 2 * sizeof(T) * kWarps};
+    const Grid sweep = follow({count * runs_, kThreads, 2 * sizeof(T) * kWarps});
     for (int64_t step = 0; step < tau.cols; ++step) {
       pass.next = adjoint ? step : tau.cols - 1 - step;
       launch(backend_, sweep_rows<T>, sweep, pass);
-      launch(backend_, settle_row<T>, {count, kSettlingThreads}, pass);
+      launch(backend_, settle_row<T>, follow({count, kSettlingThreads}), pass);
       pass.applied = std::exchange(pass.next, kNone);
     }
     launch(backend_, sweep_rows<T>, sweep, pass);

@@ -19,6 +19,7 @@ constexpr int kLargestSide = 4096;
 __global__ void __launch_bounds__(kWarpSize)
     order_rows(const __grid_constant__ Matrices<const int32_t> pivots, int32_t* orders,
                uint32_t* ranks) {
+  await_kernel_ahead();
   const int matrix = block_index(), n = static_cast<int>(pivots.cols);
   int32_t *order = block_memory<int32_t>(), *partners = order + n;
   for (int i = lane_index(); i < n; i += kWarpSize) {
@@ -82,7 +83,9 @@ struct Job {
 };
 
 template <class T>
-__global__ void __launch_bounds__(kWarpSize) solve_slabs(const __grid_constant__ Job<T> job) {
+__global__ void __launch_bounds__(kMostTileThreads)
+    solve_slabs(const __grid_constant__ Job<T> job) {
+  await_kernel_ahead();
   const int matrix = block_index() / job.blocks_per_matrix, n = static_cast<int>(job.task.src.rows);
   const int col = block_index() % job.blocks_per_matrix * kTile;
   auto& memory = *block_memory<StepMemory<T>>();
@@ -95,9 +98,9 @@ __global__ void __launch_bounds__(kWarpSize) solve_slabs(const __grid_constant__
     LADNN_NO_UNROLL
     for (int first = 0; first < n; first += sweep.height_at(first)) {
       const int height = sweep.height_at(first);
-      if (order) {
+      if (leads_block() && order) {
         memory.tile.gather(in, order + first, height);
-      } else {
+      } else if (leads_block()) {
         memory.tile.fetch(sweep.oriented(in).block(first, 0, height, kTile));
       }
       const StepFindings found = solve_step(memory, in.conjugate, sweep.lower, sweep.unit,
@@ -190,6 +193,7 @@ constexpr int kMostColumnWarps = 8;
 template <class T>
 __global__ void __launch_bounds__(kMostColumnWarps* kWarpSize)
     solve_columns(const __grid_constant__ Job<T> job) {
+  await_kernel_ahead();
   const int matrix = block_index() / job.blocks_per_matrix,
             col = block_index() % job.blocks_per_matrix;
   const Window<const T> in = whole(job.task.columns.in, matrix);
@@ -223,6 +227,13 @@ class TiledSubstitution {
   static BatchRange preferred(const Problem& problem) {
     return crossovers::batched_range(crossovers::kTiledSubstitution, problem);
   }
+  /// Single columns have no sums to split.
+  static int64_t tiles(const Problem& problem) {
+    const int64_t cols = task_of<Opr, T>(problem).columns.out.cols;
+    return cols <= crossovers::kColumnsSolvedSingly ? INT64_MAX : ceil_div(cols, kTile);
+  }
+
+  bool split = false;
 
   TiledSubstitution(const Problem& problem, WorkspaceBundle& bundle)
       : problem_(problem),
@@ -242,8 +253,8 @@ class TiledSubstitution {
     const int64_t count = problem_.batch_size(), blocks = count * blocks_per_matrix();
     status_.clear(backend);
     if (orders_) {
-      launch(backend, order_rows, {count, kWarpSize, 2 * sizeof(int32_t) * n_}, task_.pivots,
-             orders_, status_.ranks);
+      launch(backend, order_rows, follow({count, kWarpSize, 2 * sizeof(int32_t) * n_}),
+             task_.pivots, orders_, status_.ranks);
     }
     const Job<T> job{task_, orders_, work_, status_.ranks, blocks_per_matrix()};
     if (by_columns()) {
@@ -252,9 +263,9 @@ class TiledSubstitution {
                               backend.limits().shared_bytes_per_block))
         --warps;
       launch(backend, solve_columns<T>,
-             {blocks, warps * kWarpSize, ColumnSolver<T>::shared_bytes(warps, n_)}, job);
+             follow({blocks, warps * kWarpSize, ColumnSolver<T>::shared_bytes(warps, n_)}), job);
     } else {
-      launch(backend, solve_slabs<T>, {blocks, kWarpSize, sizeof(StepMemory<T>)}, job);
+      launch(backend, solve_slabs<T>, tile_grid<T>(blocks, split), job);
     }
     staging::finish(problem_, status_);
   }
@@ -277,7 +288,7 @@ template <class Opr>
 struct SubstitutionFor {
   template <class T>
   using Impl = TiledSubstitution<Opr, T>;
-  static Algorithms list() { return {algorithm<Impl>("tiled", kAttributes)}; }
+  static Algorithms list() { return {Split<Impl>::entry(), algorithm<Impl>("tiled", kAttributes)}; }
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "cuda/blocked/strip.cuh"
 #include "cuda/blocked/tile.cuh"
+#include "cuda/launch.cuh"
 
 namespace ladnn::cuda::blocked {
 
@@ -63,10 +64,49 @@ struct StepMemory {
   };
 };
 
-/// What this lane came across.
+/// A block is one warp, or, where tiles are too few to fill the GPU, a leading warp and this many
+/// that split its long sums. Their operands follow the `StepMemory`.
+inline constexpr int kSplitWays = 4, kMostTileThreads = (1 + kSplitWays) * kWarpSize;
+
+template <class T>
+Grid tile_grid(int64_t tiles, bool split) {
+  return follow({tiles, split ? kMostTileThreads : kWarpSize,
+                 sizeof(StepMemory<T>) + (split ? kSplitWays * sizeof(Operands<T>) : 0)});
+}
+
+LADNN_DEVICE bool leads_block() { return warp_index() == 0; }
+
+/// What this thread came across.
 struct StepFindings {
-  bool bad_right_side, bad_factor, bad_result, zero_on_diagonal;
+  bool bad_right_side = false, bad_factor = false, bad_result = false, zero_on_diagonal = false;
 };
+
+/// Subtracts left * right from the tile that the leading warp has started to fetch. That warp
+/// also calls `meanwhile`, with `memory.operands` free.
+template <class T, class F>
+LADNN_DEVICE StepFindings subtract_product(StepMemory<T>& memory, bool conjugate_tile,
+                                           Window<const T> left, Window<const T> right,
+                                           F meanwhile) {
+  const bool split = warp_count() > 1;
+  const int part = split ? warp_index() - 1 : 0;
+  const int length =
+      split ? round_up(left.cols, kSplitWays * Operands<T>::kDepth) / kSplitWays : left.cols;
+  const int first = part < 0 ? left.cols : smaller(part * length, left.cols);
+  const TileProduct<T> product(
+      left.block(0, first, kTile, length), right.block(first, 0, length, kTile),
+      leads_block() ? memory.operands : reinterpret_cast<Operands<T>*>(&memory + 1)[part]);
+  if (leads_block()) meanwhile();
+  StepFindings found{.bad_factor = product.left_screen.caught()};
+  LADNN_NO_UNROLL
+  for (int turn = 0; turn < (split ? kSplitWays : 1); ++turn) {
+    sync_block();
+    if (turn != part) continue;
+    found.bad_right_side =
+        product.subtract_from(memory.tile, conjugate_tile && turn == 0) && turn == 0;
+  }
+  sync_block();
+  return found;
+}
 
 /// Solves for `height` rows of `x` from row `first`, where the rows above them are known. The right
 /// side is on its way into `memory.tile`, and the result stays there too.
@@ -74,14 +114,17 @@ template <class T>
 LADNN_DEVICE StepFindings solve_step(StepMemory<T>& memory, bool conjugate_right_side,
                                      Window<const T> lower, bool unit, Window<T> x, int first,
                                      int height) {
-  const TileProduct<T> product(lower.block(first, 0, height, first), x, memory.operands);
-  const bool bad_right_side = product.subtract_from(memory.tile, conjugate_right_side);
-  const auto diagonal = memory.diagonal.load(lower.block(first, first, height, height), unit);
-  const bool bad_result = memory.diagonal.solve(memory.tile, height, unit);
+  typename DiagonalBlock<T>::Findings diagonal;
+  StepFindings found = subtract_product<T>(
+      memory, conjugate_right_side, lower.block(first, 0, height, first), x,
+      [&] { diagonal = memory.diagonal.load(lower.block(first, first, height, height), unit); });
+  found.bad_factor |= diagonal.non_finite;
+  found.zero_on_diagonal = diagonal.zero;
+  if (leads_block()) found.bad_result = memory.diagonal.solve(memory.tile, height, unit);
+  sync_block();
   memory.tile.rows().store(x.block(first, 0, height, kTile));
-  sync_warp();
-  return {bad_right_side, product.left_screen.caught() || diagonal.non_finite, bad_result,
-          diagonal.zero};
+  sync_block();
+  return found;
 }
 
 }  // namespace ladnn::cuda::blocked

@@ -50,12 +50,9 @@ class ReflectAndMultiply {
 constexpr Route kHouseholder = by_default("householder");
 constexpr Route kInvariant = invariant("householder_invariant");
 constexpr Route kGeqrf{"geqrf", "geqrf", "orgqr"};
-constexpr Route kGeqrfBatched{"geqrfBatched", "geqrfBatched", "orgqr"};
 
 }  // namespace
 
-Algorithms qr_algorithms() {
-  return along<ReflectAndMultiply, kHouseholder, kInvariant, kGeqrf, kGeqrfBatched>();
-}
+Algorithms qr_algorithms() { return along<ReflectAndMultiply, kHouseholder, kInvariant, kGeqrf>(); }
 
 }  // namespace ladnn::cuda::composed

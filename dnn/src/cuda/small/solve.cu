@@ -13,6 +13,7 @@ struct TeamSolve {
 
   static LADNN_DEVICE int32_t run(const Team<N>& team, Shared& factors, const SolveTask<T>& task) {
     const auto n = static_cast<int>(task.src.rows);
+    prefetch_column(team, task.columns);
     T a[N];
     load_row(team, window(team, task.src), a, &factors.tile);
     int32_t status = team.screen(a, kInfoNonFinite);

@@ -12,6 +12,7 @@ struct TeamSubstitution {
   static LADNN_DEVICE int32_t run(const Team<N>& team, Shared& factors,
                                   const SubstitutionTask<T>& task) {
     const auto n = static_cast<int>(task.src.rows);
+    prefetch_column(team, task.columns);
     int32_t status = load_factors(team, factors, task);
     status = graver(status, load_swaps(team, factors, task));
 

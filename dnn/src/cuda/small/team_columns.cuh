@@ -7,6 +7,13 @@
 
 namespace ladnn::cuda {
 
+/// Has the first column on its way while the matrix loads.
+template <class T, int N>
+LADNN_DEVICE void prefetch_column(const Team<N>& team, const Columns<T>& columns) {
+  if (team.lane >= columns.in.rows) return;
+  prefetch(columns.in.at(team.index) + team.lane * columns.in.row_stride);
+}
+
 /// Applies `transform` to each column of the team's slab, and returns the status that this adds.
 /// Row i is read from row `in_rows[i]`, and written to row `out_rows[i]`.
 template <class T, int N, class InRows, class OutRows, class Transform>

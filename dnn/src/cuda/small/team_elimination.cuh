@@ -30,7 +30,8 @@ struct Elimination {
     LADNN_UNROLL
     for (int k = 0; k < N; ++k) {
       if (k >= steps) break;
-      const int owner = find_pivot(team, lanes::abs1(a[k]), k);
+      const int owner =
+          k + 1 < N ? find_pivot(team, lanes::abs1(a[k]), k) : team.first(position == k) - 1;
       const int vacated = team.from(owner, position);
       const T value = team.from(owner, a[k]);
       if (position == k) position = vacated;
@@ -39,6 +40,7 @@ struct Elimination {
         swapped = vacated;
         pivot = value;
       }
+      if (k + 1 == N) break;
       const T multiplier =
           lanes::select(position > k, lanes::Divisor<T>(value).divide(a[k]), lanes::zero<T>());
       if (position > k) a[k] = multiplier;

@@ -113,6 +113,7 @@ template <class T>
 __global__ void __launch_bounds__(kMostThreads)
     copy_tiles(Tiling tiling, Source<T> from, Matrices<T> to, Scaling scaling, uint32_t* ranks,
                Fault non_finite_means) {
+  await_kernel_ahead();
   using R = lanes::Real<T>;
   const Tile tile(tiling);
   T* entries = shared_memory<T>();
@@ -179,7 +180,7 @@ void copy(const CudaBackend& backend, const Matrices<const T>& from, const Matri
           const Copy& how) {
   if (to.rows == 0 || to.cols == 0) return;
   const Tiling tiling(to.rows, to.cols);
-  launch(backend, copy_tiles<T>, tiling.grid(to.batch.size(), sizeof(T)), tiling,
+  launch(backend, copy_tiles<T>, follow(tiling.grid(to.batch.size(), sizeof(T))), tiling,
          {from, how.part, how.diagonal}, to, how.scaling, how.status.ranks, how.non_finite_means);
 }
 

@@ -11,7 +11,9 @@ struct Scaling {
     /// The largest entry comes to about 1, so that squares stay in range.
     Unit,
     /// Only extremes move, and as little as gives elimination room. Small entries are not flushed.
-    Safe
+    Safe,
+    /// The same, with room for squares.
+    Squarable
   };
 
   /// The high word of the largest entry of each group, broadcast over the group by zero strides.
@@ -44,10 +46,11 @@ struct Scaling {
 template <class R>
 LADNN_PORTABLE R scale_for(int32_t magnitude, Scaling::Target target) {
   using P = lanes::PowerOfTwo<R>;
-  constexpr int kLowest = -P::kBias / 4, kHighest = P::kBias - 12;
+  constexpr int kLowest = -P::kBias / 4;
+  const int highest = (target == Scaling::Target::Safe ? P::kBias : P::kBias / 2) - 12;
   if (target == Scaling::Target::Unit) return lanes::unit_scale(P::from_high_word(magnitude));
   const int exponent = (magnitude >> P::kShift) - P::kBias;
-  const int wanted = exponent < kLowest ? kLowest : exponent > kHighest ? kHighest : exponent;
+  const int wanted = exponent < kLowest ? kLowest : exponent > highest ? highest : exponent;
   return P::from_high_word((wanted - exponent + P::kBias) << P::kShift);
 }
 

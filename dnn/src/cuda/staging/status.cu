@@ -27,6 +27,7 @@ LADNN_DEVICE uint32_t worse(uint32_t a, uint32_t b) { return a > b ? a : b; }
 
 __global__ void end_call(const __grid_constant__ Ending ending, Sources sources, int64_t count,
                          int warps_per_matrix) {
+  await_kernel_ahead();
   const int64_t matrix = warp_in_grid() / warps_per_matrix,
                 warp = warp_in_grid() % warps_per_matrix;
   if (matrix >= count) return;
@@ -72,7 +73,7 @@ void finish(const Problem& problem, const Status& status, const Verdict& verdict
   int64_t words = 0;
   for (const Ending::Output& output : ending.outputs) words += output.words_per_matrix;
   const int64_t count = problem.batch_size(), warps = ceil_div(words, kWordsPerWarp);
-  launch(backend_of(problem), end_call, warp_grid(count * warps), ending, sources, count,
+  launch(backend_of(problem), end_call, follow(warp_grid(count * warps)), ending, sources, count,
          static_cast<int>(warps));
 }
 
