@@ -152,7 +152,9 @@ class AnyChecker::Trial {
     const ErrorRatio error = error_ratio(item);
     if (error.ratio > kLargestErrorRatio) return text(error.measure, " has ratio ", error.ratio);
     worst = std::max(worst, error.ratio);
-    const PivotSize size = algorithm_.name == "getrfBatched" ? modulus : pivot_size;
+    // A singular matrix is factored again, in LAPACK's way.
+    const bool by_cublas = algorithm_.name == "getrfBatched" && item.info == kInfoSuccess;
+    const PivotSize size = by_cublas ? modulus : pivot_size;
     if (std::string fault = check_form(item, size); !fault.empty() || reference.empty())
       return fault;
     return check_against(item, {operation_, views_of(inputs_), views_of(reference), index}, size);

@@ -19,8 +19,8 @@ inline constexpr int64_t kMostStreamedReflectors = 64;
 
 /// A batch with up to this many tiles in a block column splits each tile's sums over several warps.
 inline constexpr int64_t kMostSplitTiles = 1100;
-/// Above this side a Cholesky in tiles beats one in a block.
-inline constexpr int64_t kLargestBlockCholesky = 80;
+/// This many tiles of right-hand sides keep the GPU busy even for one matrix.
+inline constexpr int64_t kSlabsToFillDevice = 64;
 
 /// `MatrixAdd` transposes through shared memory when both sides are at least this long.
 inline constexpr int64_t kSideForTiledAdd = 24;
@@ -36,19 +36,12 @@ struct Crossover {
 
 inline constexpr Crossover kTiledCholesky[] = {{400, 1}, {2048, 2}, {4096, 4}};
 inline constexpr Crossover kTiledSubstitution[] = {{1024, 1}, {2048, 4}, {4096, 8}};
-inline constexpr Crossover kTiledHouseholder[] = {{INT32_MAX, 1}};
-inline constexpr Crossover kTiledReflection[] = {{INT32_MAX, 1}};
+inline constexpr Crossover kTiledHouseholder[] = {{2048, 1}};
+inline constexpr Crossover kTiledReflection[] = {{2048, 1}};
 /// It can be captured, so it is preferred to syevd even for one matrix.
 inline constexpr Crossover kXsyevBatched[] = {{INT32_MAX, 1}};
 /// The form that cannot.
 inline constexpr Crossover kBlockingXsyevBatched[] = {{2048, 2}};
-
-/// Unrolled for a team, this LU outgrows the instruction cache, and a block's rolled loop is
-/// faster.
-inline bool is_wide_small_lu(const Problem& problem) {
-  return problem.dtype == DType::Complex128 && problem.min_side() > 24 &&
-         problem.max_side() <= kLargestSmallSide;
-}
 
 inline BatchRange when_large(const Problem& problem) {
   return problem.max_side() > kLargestSmallSide ? kAlwaysPreferred : kNeverPreferred;

@@ -1,131 +1,132 @@
-// Cholesky past 32 x 32. "block" gives each row of a matrix a thread. "tiled" is left-looking, with
-// a launch for each block column and a warp for each tile. Only the diagonal tiles are kept up to
-// date, so that the launch which completes one can also factor it.
-#include "cuda/blocked/common.h"
+// Left-looking Cholesky past 32 x 32, with a launch for each block column and a warp for each tile.
+// Only the diagonal tiles are kept up to date, so that the launch which completes one can also
+// factor it.
 #include "cuda/blocked/tile_solve.cuh"
-#include "cuda/launch.cuh"
+#include "cuda/small/team_cholesky.cuh"
 #include "cuda/staging/status.cuh"
 
 namespace ladnn::cuda::blocked {
 namespace {
 
-/// A lower triangle in shared memory, and a row of it for each thread of the block.
-template <class T, int N>
-class RowCholesky {
- public:
-  LADNN_DEVICE RowCholesky(Rows<T> rows, int n, bool conjugate) : rows_(rows), n_(n) {
-    if (row_ < n) rows[row_][row_] = T(lanes::real(rows[row_][row_]));
-    strip_.read(rows[row_], row_ < n ? row_ + 1 : 0, conjugate);
-  }
-
-  LADNN_DEVICE bool has_non_finite() const { return lanes::has_non_finite(strip_.a); }
-
-  /// `scratch` holds two columns. `first` is where the triangle starts in its matrix. An overflow
-  /// in a row spoils its minor.
-  LADNN_DEVICE void factor(T* scratch, uint32_t* rank, int first) {
-    const int width = smaller(n_, (warp_index() + 1) * kWarpSize);
-    bool positive = true;
-    LADNN_NO_UNROLL
-    for (int k = 0; k < n_; ++k) {
-      T* column = scratch + k % 2 * N;
-      const bool live = row_ >= k && row_ < n_;
-      if (live) column[row_ - k] = lanes::conj(strip_.a[0]);
-      sync();
-      if (k >= width) continue;
-      const Real<T> minor = lanes::real(column[0]);
-      const lanes::Root<Real<T>> root(minor);
-      const T entry = strip_.a[0] * root.inverse;
-      if (live) rows_[row_][k] = row_ == k ? T(root.value) : entry;
-      if (row_ == k) positive = minor > 0;
-      strip_.eliminate(column, entry * root.inverse, width - k);
-    }
-    if (!positive) staging::report(rank, Fault::BadDiagonal, first + row_ + 1);
-    sync();
-  }
-
-  LADNN_DEVICE void store(Window<T> dst) const {
-    for_each_entry(dst, warp_index(), kInWarp ? 1 : warp_count(), [&](int i, int j, T& entry) {
-      entry = j <= i ? lanes::conj_if(dst.conjugate, rows_[i][j]) : lanes::zero<T>();
-    });
-  }
-
- private:
-  static constexpr bool kInWarp = N <= kWarpSize;
-  static LADNN_DEVICE void sync() { kInWarp ? sync_warp() : sync_block(); }
-
-  const int row_ = thread_index();
-  Rows<T> rows_;
-  int n_;
-  Strip<T, N> strip_;
-};
-
-/// Factors the leading n x n block.
-template <class T, int N>
-__global__ void __launch_bounds__(round_up(N, kWarpSize))
-    factor_in_block(const __grid_constant__ CholeskyTask<T> task, int n,
-                    const __grid_constant__ staging::Ending ending) {
-  const int matrix = block_index();
-  auto* const first_pack = block_memory<Pack<uint32_t>>();
-  const staging::BlockStatus status(ending, matrix, first_pack->items[0]);
-  T* scratch = reinterpret_cast<T*>(first_pack + 1);
-  const Rows<T> rows{scratch + 2 * N, pitch_for<T>(n)};
-  for_each_entry(whole(task.src, matrix).block(0, 0, n, n), [&](int i, int j, const T& entry) {
-    if (j <= i) copy_async(rows[i] + j, &entry);
-  });
-  await_copies();
-  sync_block();
-  RowCholesky<T, N> cholesky(rows, n, task.src.conjugate);
-  if (cholesky.has_non_finite()) status.report(Fault::NonFinite);
-  cholesky.factor(scratch, status.rank, 0);
-  cholesky.store(whole(task.dst, matrix).block(0, 0, n, n));
-  status.end();
+/// A tile's rows, one for each lane.
+template <class T>
+LADNN_DEVICE cuda::Tile<T, kTile>& lines_of(Tile<T>& tile) {
+  static_assert(sizeof(tile) == sizeof(cuda::Tile<T, kTile>));
+  return reinterpret_cast<cuda::Tile<T, kTile>&>(tile);
 }
+
+/// The lane's row of the lower triangle of a Hermitian tile.
+template <class T>
+LADNN_DEVICE void read_lower(Tile<T>& tile, bool conjugate, T (&row)[kTile]) {
+  const int lane = lane_index();
+  lines_of(tile)[lane].visit(0, kTile, [&](int j, T entry) {
+    if (j == lane) entry = T(lanes::real(entry));
+    row[j] = j <= lane ? lanes::conj_if(conjugate, entry) : lanes::zero<T>();
+  });
+  sync_warp();
+}
+
+/// Factors and stores the diagonal tile at `first`, with `tile` as scratch.
+template <class T>
+LADNN_DEVICE void factor_diagonal(T (&row)[kTile], Tile<T>& tile, Window<T> dst, int first,
+                                  uint32_t* rank) {
+  const int32_t minor = factor_cholesky(Team<kTile>(1, 1), lines_of(tile), row, dst.rows);
+  if (minor != 0 && lane_index() == 0) staging::report(rank, Fault::BadDiagonal, first + minor);
+  sync_warp();
+  lines_of(tile)[lane_index()].write(row);
+  sync_warp();
+  tile.rows().store(dst, 0, 1);
+}
+
+template <class T>
+__global__ void __launch_bounds__(kWarpSize)
+    factor_first_tile(const __grid_constant__ CholeskyTask<T> task, uint32_t* ranks) {
+  await_kernel_ahead();
+  const int matrix = block_index();
+  Tile<T>& tile = *block_memory<Tile<T>>();
+  tile.fetch(whole(task.src, matrix));
+  await_copies();
+  sync_warp();
+  T row[kTile];
+  read_lower(tile, task.src.conjugate, row);
+  // This is the first kernel to meet the matrix, so it starts the status.
+  const bool non_finite = ballot(lanes::has_non_finite(row)) != 0;
+  if (lane_index() == 0) ranks[matrix] = non_finite ? staging::rank_of(Fault::NonFinite) : 0;
+  factor_diagonal(row, tile, whole(task.dst, matrix).block(0, 0, kTile, kTile), 0, ranks + matrix);
+}
+
+/// The tile at (`top`, `first`), and what follows from it.
+template <class T>
+struct TileStep {
+  StepMemory<T, true>& memory;
+  Window<const T> src;
+  Window<T> dst;
+  int top, first;
+  uint32_t* rank;
+
+  /// Leaves the lane's row of the result in `x`, in the leading warp.
+  LADNN_DEVICE void solve(T (&x)[kTile]) const {
+    if (leads_block()) memory.tile.fetch(src.block(top, first, kTile, kTile));
+    const StepFindings found = subtract_product<T>(
+        memory, src.conjugate, dst.block(top, 0, kTile, first),
+        dst.block(first, 0, kTile, first).transposed().conjugated(),
+        [&] { memory.diagonal.load(dst.block(first, first, kTile, kTile), false); });
+    if (found.bad_right_side) staging::report(rank, Fault::NonFinite);
+    if (leads_block()) {
+      lines_of(memory.tile)[lane_index()].read(x);
+      memory.diagonal.solve(x, kTile, false, !dst.conjugate);
+      lines_of(memory.tile)[lane_index()].write(x);
+    }
+    sync_block();
+  }
+
+  LADNN_DEVICE void store() const {
+    memory.tile.rows().store(dst.block(top, first, kTile, kTile));
+    const auto clear = [](int /*i*/, int /*j*/, auto& piece) { piece = {}; };
+    for_each_piece(dst.block(first, top, kTile, kTile), warp_index(), warp_count(), clear, clear);
+    sync_block();
+  }
+
+  /// Leaves the diagonal tile at `top`, up to date, in `memory.second_tile`.
+  LADNN_DEVICE void update_diagonal(const T (&x)[kTile], bool conjugate) const {
+    LADNN_UNROLL
+    for (int j = 0; j < kTile; ++j) memory.tile.at[j][lane_index()] = x[j];
+    sync_warp();
+    TileProduct<T> product(false, true);
+    product.template add<8>(memory.tile, memory.tile, kTile);
+    await_copies();
+    sync_warp();
+    if (first == 0) {
+      T row[kTile];
+      read_lower(memory.second_tile, false, row);
+      if (lanes::has_non_finite(row)) staging::report(rank, Fault::NonFinite);
+    }
+    product.subtract_from(memory.second_tile, conjugate);
+  }
+};
 
 /// Solves for the tiles below the diagonal tile at `first`, which is already factored.
 template <class T>
-__global__ void __launch_bounds__(kMostTileThreads)
+__global__ void __launch_bounds__(kMostTileThreads, kFewestTileBlocks<T>)
     advance_tiles(const __grid_constant__ CholeskyTask<T> task, int first, int tiles,
                   uint32_t* ranks) {
   await_kernel_ahead();
-  // The blocks that go on to factor take longest, so they come first.
-  const int count = static_cast<int>(gridDim.x) / tiles, rest = block_index() - count;
-  const int matrix = rest < 0 ? block_index() : rest / (tiles - 1);
-  const int row = first + kTile * (rest < 0 ? 1 : 2 + rest % (tiles - 1));
-  auto& memory = *block_memory<StepMemory<T>>();
-  const Window<const T> src = whole(task.src, matrix);
-  const Window<T> dst = whole(task.dst, matrix);
+  const int matrix = block_index() / tiles, top = first + kTile * (1 + block_index() % tiles);
+  auto& memory = *block_memory<StepMemory<T, true>>();
+  const TileStep<T> step{memory, whole(task.src, matrix), whole(task.dst, matrix), top,
+                         first,  ranks + matrix};
+  const Window<T> diagonal = step.dst.block(top, top, kTile, kTile);
+  const Window<const T> before = first == 0 ? step.src.block(top, top, kTile, kTile) : diagonal;
 
-  if (leads_block()) memory.tile.fetch(src.block(row, first, kTile, kTile).transposed());
-  const bool bad_input =
-      solve_step<T>(memory, src.conjugate, dst.conjugated(), false,
-                    dst.block(row, 0, kTile, dst.cols).transposed(), first, kTile)
-          .bad_right_side;
-  if (bad_input) staging::report(ranks + matrix, Fault::NonFinite);
-  for_each_entry(dst.block(first, row, kTile, kTile),
-                 [](int /*i*/, int /*j*/, T& entry) { entry = lanes::zero<T>(); });
+  T row[kTile] = {};
+  step.solve(row);
+  if (leads_block()) memory.second_tile.fetch(before);
+  step.store();
   if (!leads_block()) return;
-
-  const Window<T> diagonal = dst.block(row, row, kTile, kTile);
-  const Window<const T> before = first == 0 ? src.block(row, row, kTile, kTile) : diagonal;
-  const Rows<T> rows = memory.second_tile.rows();
-  memory.second_tile.fetch(before);
-  TileProduct<T> product(false, true);
-  product.add(memory.tile, memory.tile, kTile);
-  await_copies();
-  sync_warp();
-  if (first == 0 && RowCholesky<T, kTile>(rows, diagonal.rows, false).has_non_finite()) {
-    staging::report(ranks + matrix, Fault::NonFinite);
-  }
-  sync_warp();
-  product.subtract_from(memory.second_tile, before.conjugate);
-  if (row > first + kTile)
-    return for_each_entry(diagonal, 0, 1, [&](int i, int j, T& entry) {
-      entry = lanes::conj_if(dst.conjugate, rows[i][j]);
-    });
-
-  RowCholesky<T, kTile> cholesky(rows, diagonal.rows, false);
-  cholesky.factor(memory.tile.at[0], ranks + matrix, row);
-  cholesky.store(diagonal);
+  step.update_diagonal(row, before.conjugate);
+  if (top > first + kTile) return memory.second_tile.rows().store(diagonal, 0, 1);
+  read_lower(memory.second_tile, false, row);
+  factor_diagonal(row, memory.second_tile, diagonal, top, step.rank);
 }
 
 template <class T>
@@ -141,28 +142,22 @@ class TiledCholesky {
 
   bool split = false;
 
-  TiledCholesky(const Problem& problem, WorkspaceBundle& bundle, int64_t leading = kTile)
-      : problem_(problem), leading_(static_cast<int>(leading)) {
-    if (leading < problem.rows()) status_ = Status(bundle, problem.batch());
-    limit_blocks(bundle, problem, tiles_in(problem.rows()));
+  TiledCholesky(const Problem& problem, WorkspaceBundle& bundle)
+      : problem_(problem), status_(bundle, problem.batch()) {
+    status_.reported = nullptr;
+    limit_blocks(bundle, problem, tiles(problem));
   }
 
   void run() const {
     const CudaBackend& backend = backend_of(problem_);
     const auto task = task_of<Cholesky, T>(problem_);
     const int64_t count = problem_.batch_size();
-    status_.clear(backend);
-    with_strip_class<T>(leading_, [&](auto strip_class) {
-      constexpr int kLength = length_in_class<T>(strip_class);
-      const size_t entries = kPackSize<T> + 2 * kLength + leading_ * pitch_for<T>(leading_);
-      launch(backend, factor_in_block<T, kLength>,
-             {count, round_up(leading_, kWarpSize), entries * sizeof(T)}, task, leading_,
-             staging::Ending(problem_, status_));
-    });
-    for (int first = 0; first + leading_ < problem_.rows(); first += kTile) {
+    launch(backend, factor_first_tile<T>, follow_if_few({count, kWarpSize, sizeof(Tile<T>)}), task,
+           status_.ranks);
+    for (int first = 0; first + kTile < problem_.rows(); first += kTile) {
       const int tiles = tiles_in(problem_.rows() - first) - 1;
-      launch(backend, advance_tiles<T>, tile_grid<T>(count * tiles, split), task, first, tiles,
-             status_.ranks);
+      launch(backend, advance_tiles<T>, tile_grid<T, true>(count * tiles, split && first > 0), task,
+             first, tiles, status_.ranks);
     }
     staging::finish(problem_, status_);
   }
@@ -170,28 +165,13 @@ class TiledCholesky {
  private:
   const Problem& problem_;
   Status status_;
-  int leading_;
-};
-
-template <class T>
-struct BlockCholesky : TiledCholesky<T> {
-  static const char* decline(const Problem& problem) {
-    return decline_outside(problem, kLongestStrip<T>, "a row must fit a thread's registers");
-  }
-  static BatchRange preferred(const Problem& problem) {
-    return problem.rows() <= crossovers::kLargestBlockCholesky ? kAlwaysPreferred : kNeverPreferred;
-  }
-
-  BlockCholesky(const Problem& problem, WorkspaceBundle& bundle)
-      : TiledCholesky<T>(problem, bundle, problem.rows()) {}
 };
 
 }  // namespace
 
 template <>
 Algorithms algorithms<Cholesky>() {
-  return {algorithm<BlockCholesky>("block", kAttributes), Split<TiledCholesky>::entry(),
-          algorithm<TiledCholesky>("tiled", kAttributes)};
+  return {Split<TiledCholesky>::entry(), algorithm<TiledCholesky>("tiled", kAttributes)};
 }
 
 }  // namespace ladnn::cuda::blocked

@@ -9,15 +9,18 @@
 #include "cuda/blocked/transfer.cuh"
 #include "cuda/staging/scaling.h"
 #include "lanes/arrays.h"
+#include "lanes/reflector.h"
 
 namespace ladnn::cuda::blocked {
 
-/// How a block holds columns of some height. It depends on the sizes alone.
-template <class T>
+/// How a block holds columns of some height. It depends on the sizes alone. The `Short` form keeps
+/// a matrix just past 32 x 32 in about a warp.
+template <class T, bool Short = false>
 struct ColumnShape {
   /// A thread has `kRows` entries of each of `kSlots` columns.
-  static constexpr int kRows = sizeof(T) == 16 ? 8 : 16, kSlots = 4, kBands = 4;
-  static constexpr int kMostThreads = sizeof(T) == 4 ? 512 : 256;
+  static constexpr int kSlots = Short ? 3 : 4, kBands = Short ? 5 : 4;
+  static constexpr int kRows = kBands * (sizeof(T) == 16 ? 2 : 4);
+  static constexpr int kMostThreads = Short ? 32 * 20 / kRows : (sizeof(T) == 4 ? 512 : 256);
 
   /// What is known of one column.
   struct Note {
@@ -26,7 +29,7 @@ struct ColumnShape {
   };
   /// The start of shared memory. The notes follow it, and then a line for each note.
   struct alignas(16) Header {
-    T sums[2][kMostThreads / kWarpSize][kSlots];
+    T sums[2][kMostThreads / kWarpSize][4];
     uint32_t rank;
   };
 
@@ -42,7 +45,7 @@ struct ColumnShape {
       shape.depth *= 2;
     }
     shape.pitch = pitch_for<T>(round_up(shape.height, shape.band_height()));
-    const int most = alone ? kMostThreads : std::clamp(8 * shape.depth, 256, kMostThreads);
+    const int most = alone ? kMostThreads : std::min(std::max(8 * shape.depth, 256), kMostThreads);
     const int unit = std::max(1, kWarpSize / shape.depth);
     const auto useful = static_cast<int>(std::min<int64_t>(cols, kMostThreads * kSlots));
     shape.groups = std::min(most / shape.depth, round_up(useful, kSlots * unit) / kSlots);
@@ -61,15 +64,16 @@ struct ColumnShape {
   }
 };
 
-template <class T>
+template <class T, bool Short = false>
 class ColumnBlock {
  public:
   using R = Real<T>;
-  using Shape = ColumnShape<T>;
+  using Shape = ColumnShape<T, Short>;
+  using Note = typename Shape::Note;
   static constexpr int kRows = Shape::kRows, kSlots = Shape::kSlots;
 
   typename Shape::Header& header = *block_memory<typename Shape::Header>();
-  typename Shape::Note* const notes = reinterpret_cast<typename Shape::Note*>(&header + 1);
+  Note* const notes = reinterpret_cast<Note*>(&header + 1);
   /// Holds columns on their way in or out, and reflectors in between.
   const Rows<T> lines;
   T a[kSlots][kRows];
@@ -104,7 +108,9 @@ class ColumnBlock {
     return last_pack_ - (i / kSize << log_depth_) * kSize + i % kSize;
   }
   LADNN_DEVICE bool leads_group() const { return (thread_index() & (shape_.depth - 1)) == 0; }
-  LADNN_DEVICE bool groups_span_warps() const { return shape_.depth > kWarpSize; }
+  LADNN_DEVICE bool groups_span_warps() const {
+    return Shape::kMostThreads > kWarpSize && shape_.depth > kWarpSize;
+  }
   LADNN_DEVICE int band_of(int row) const { return (row >> log_depth_) / kBandRows; }
 
   /// Calls `f(first entry)` for each of this thread's packs, from the band that has row `top`.
@@ -161,7 +167,7 @@ class ColumnBlock {
     R largest[kSlots];
     LADNN_UNROLL
     for (int slot = 0; slot < kSlots; ++slot) largest[slot] = lanes::largest_part(a[slot]);
-    combine<0>(largest, [](R x, R y) { return lanes::max(x, y); });
+    combine<0>(largest, shape_.depth, [](R x, R y) { return lanes::max(x, y); });
     LADNN_UNROLL
     for (int slot = 0; slot < kSlots; ++slot) {
       const R factor = staging::scale_for<R>(lanes::high_word(largest[slot]), target);
@@ -172,50 +178,85 @@ class ColumnBlock {
     }
   }
 
-  /// Replaces each entry of the lines by `f(row, column, entry in registers, entry in the line)`.
+  /// Replaces each entry of the lines by `f(row, column, its note, entry in registers, entry in the
+  /// line)`. Returns whether this thread wrote NaN or Inf.
   template <class F>
-  LADNN_DEVICE void put(F f) const {
+  LADNN_DEVICE bool put(F f) const {
+    lanes::Screen<R> screen;
     sync_block();
     LADNN_UNROLL
     for (int slot = 0; slot < kSlots; ++slot) {
       if (column(slot) < 0) continue;
+      const Note note = notes[column(slot)];
       for_each_pack(0, [&](int first) {
         Pack<T> held = pack(column(slot), first);
         for_each_item(first, [&](int i, int item) {
-          held.items[item] = f(row(i), column(slot), a[slot][i], held.items[item]);
+          held.items[item] = f(row(i), column(slot), note, a[slot][i], held.items[item]);
         });
+        screen.add(held.items);
         pack(column(slot), first) = held;
       });
     }
     sync_block();
-  }
-  LADNN_DEVICE void put() const {
-    put([](int /*row*/, int /*column*/, T own, T /*held*/) { return own; });
-  }
-
-  /// Stores `f(row, column, entry in the line)`. Returns whether this thread met NaN or Inf.
-  template <class F>
-  LADNN_DEVICE bool store(Window<T> to, F f) const {
-    lanes::Screen<R> screen;
-    for_each_in_lines(to, [&](int i, int j, T& entry) {
-      const T value = f(i, j, lines[j][i]);
-      screen.add(value);
-      entry = lanes::conj_if(to.conjugate, value);
-    });
     return screen.caught();
   }
 
-  /// Combines `values` from `First` on over each group, and gives all its threads the results.
+  /// Stores the lines, with zeros more than `below` rows under the diagonal.
+  LADNN_DEVICE void store(Window<T> to, int below = INT32_MAX) const {
+    for_each_in_lines(to, [&](int i, int j, T& entry) {
+      const T value = lanes::conj_if(to.conjugate, lines[j][i]);
+      entry = below == INT32_MAX || i - j <= below ? value : lanes::zero<T>();
+    });
+  }
+
+  /// Turns column k, in `slot`, into a reflector in line k that starts at row `top`. The column's
+  /// whole warp, or its group if that is larger, shares the work through the line.
+  LADNN_DEVICE void make_reflector(int slot, int k, int top) {
+    const bool owns = column(slot) == k, helps = ballot(owns) != 0;
+    if (!helps && !groups_span_warps()) return;
+    if (owns) {
+      for_each_pack(top, [&](int first) {
+        Pack<T> own;
+        for_each_item(first, [&](int i, int item) { own.items[item] = a[slot][i]; });
+        pack(k, first) = own;
+      });
+    }
+    groups_span_warps() ? sync_block() : sync_warp();
+    T* const line = lines[k];
+    const int crew = groups_span_warps() ? shape_.depth : kWarpSize,
+              member = thread_index() & (crew - 1);
+    const int start = band_of(top) * shape_.band_height() + member, end = helps ? shape_.height : 0;
+    const T head = line[top];
+    R tail_norm2[1] = {};
+    walk(start, end, crew, [&](int i) {
+      const T x = line[i];
+      if (i > top) tail_norm2[0] = lanes::add_abs2(tail_norm2[0], x);
+    });
+    combine<0>(tail_norm2, crew, [](R x, R y) { return x + y; });
+    const lanes::Reflector<T> h(head, tail_norm2[0]);
+    sync_warp();
+    walk(start, end, crew, [&](int i) {
+      const T x = line[i] * h.scale;
+      line[i] = i > top ? x : lanes::constant<T>(i == top);
+    });
+    if (!helps || member != 0) return;
+    notes[k].tau = h.tau;
+    notes[k].diagonal = h.beta;
+  }
+
+  /// Combines `values` from `First` on over each run of `width` threads, which is a group or a
+  /// warp, and gives all its threads the results.
   template <int First, class V, int N, class Combine>
-  LADNN_DEVICE void combine(V (&values)[N], Combine f) {
-    LADNN_NO_UNROLL
-    for (int bits = smaller(shape_.depth, kWarpSize) / 2; bits > 0; bits /= 2) {
+  LADNN_DEVICE void combine(V (&values)[N], int width, Combine f) {
+    LADNN_UNROLL
+    for (int bits = 1; bits < kWarpSize; bits *= 2) {
+      if (bits >= width) break;
       LADNN_UNROLL
       for (int i = First; i < N; ++i) values[i] = f(values[i], shuffle_xor(values[i], bits));
     }
     if (!groups_span_warps()) return;
     struct alignas(16) Values {
-      V at[kSlots];
+      V at[4];
     };
     // Two buffers take turns, so that one barrier is enough.
     auto* const of_warps = reinterpret_cast<Values*>(header.sums[turn_ ^= 1]);
@@ -248,7 +289,7 @@ class ColumnBlock {
         }
       });
     });
-    combine<First>(dots, [](T x, T y) { return x + y; });
+    combine<First>(dots, shape_.depth, [](T x, T y) { return x + y; });
     lanes::multiply(dots, -tau);
     if (column(First) < from) dots[First] = lanes::zero<T>();
     for_each_pack(top, [&](int first) {
@@ -284,6 +325,17 @@ class ColumnBlock {
  private:
   static constexpr int kSize = kPackSize<T>, kBandRows = kRows / Shape::kBands;
 
+  template <class F>
+  static LADNN_DEVICE void walk(int start, int end, int step, F f) {
+    if constexpr (Short) {
+      LADNN_NO_UNROLL
+      for (int i = start; i < end; i += step) f(i);
+    } else {
+      LADNN_UNROLL_BY_FOUR
+      for (int i = start; i < end; i += step) f(i);
+    }
+  }
+
   /// As `for_each_entry`, but a warp takes a few rows of a sector's width at a time from a
   /// row-major matrix, which spreads it over the banks.
   template <class U, class F>
@@ -304,12 +356,16 @@ class ColumnBlock {
                                      lanes::Screen<R>* screen) {
     const int top = band_of(first) * shape_.band_height();
     const Window<const T> used = v.block(top, first, v.rows, count);
-    for_each_in_lines(used, [&](int i, int j, const T& entry) {
+    const int clear = first + count;
+    for_each_in_lines(used.block(0, 0, clear - top, count), [&](int i, int j, const T& entry) {
       if (top + i == first + j) {
         lines[j][top + i] = lanes::constant<T>(1);
       } else {
         copy_async(lines[j] + top + i, &entry, top + i > first + j);
       }
+    });
+    for_each_in_lines(v.block(clear, first, v.rows, count), [&](int i, int j, const T& entry) {
+      copy_async(lines[j] + clear + i, &entry);
     });
     for (int k = thread_index(); k < count; k += thread_count()) {
       notes[k].tau = lanes::conj_if(tau.conjugate, tau(0, first + k));
@@ -317,6 +373,7 @@ class ColumnBlock {
     }
     await_copies();
     if (screen || (lanes::kIsComplex<T> && v.conjugate)) {
+      sync_block();
       for_each_in_lines(used, [&](int i, int j, const T& /*entry*/) {
         T& held = lines[j][top + i];
         if (screen) screen->add(held);

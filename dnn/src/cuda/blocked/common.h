@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda/crossovers.h"
+#include "cuda/launch.cuh"
 #include "cuda/own_algorithms.h"
 #include "cuda/staging/status.h"
 
@@ -40,6 +41,13 @@ struct Split {
 
   static Algorithm entry() { return algorithm<Impl>("split", Attribute::CAPTURABLE); }
 };
+
+/// Blocks that start early crowd onto the multiprocessors that are free first, so only a small grid
+/// gains.
+inline Grid follow_if_few(const Grid& grid) {
+  static const int64_t kKnob = getenv("KNOB") ? atol(getenv("KNOB")) : 132;
+  return grid.blocks <= kKnob ? follow(grid) : grid;
+}
 
 /// Asks for smaller pieces of the batch if they would need too many blocks.
 inline void limit_blocks(WorkspaceBundle& bundle, const Problem& problem, int64_t for_each_matrix) {

@@ -8,19 +8,24 @@
 namespace ladnn::cuda::blocked {
 namespace {
 
-template <class T, int N>
-__global__ void __launch_bounds__(round_up(N, kWarpSize))
+template <class T, int Class>
+__global__ void __launch_bounds__(BlockElimination<T, Class>::kMostThreads)
     determinant_in_block(const __grid_constant__ DetTask<T, Real<T>> task, int32_t* info) {
-  using R = Real<T>;
+  using Product = lanes::WideProduct<T>;
   const int matrix = block_index();
-  BlockElimination<T, N> lu(whole(task.src, matrix));
-  const bool bad_input = sync_block_any(lanes::has_non_finite(lu.strip.a));
-  const R exponent = -lanes::scale_exponent(lanes::normalise(lu.strip.a));
+  BlockElimination<T, Class> lu(whole(task.src, matrix));
+  const bool bad_input = sync_block_any(lu.has_non_finite());
+  Product det{lanes::constant<T>(1), 0};
+  lu.for_each_row([&](int /*index*/, auto& row) {
+    det.exponent -= lanes::scale_exponent(lanes::normalise(row.strip.a));
+  });
   lu.template run<false>();
 
-  auto det = product_across<kWarpSize>(lanes::WideProduct<T>::of(
-      lu.vacated == lu.position ? lu.pivot : -lu.pivot, lu.has_row() ? exponent : R(0)));
-  auto* of_warps = reinterpret_cast<lanes::WideProduct<T>*>(lu.rows.data);
+  lu.for_each_row([&](int k, auto& /*row*/) {
+    det = det * Product::of(lu.memory.swaps[k] == k ? lu.memory.pivots[k] : -lu.memory.pivots[k]);
+  });
+  det = product_across<kWarpSize>(det);
+  auto* of_warps = reinterpret_cast<Product*>(lu.rows.data);
   if (lane_index() == 0) of_warps[warp_index()] = det;
   sync_block();
   if (thread_index() > 0) return;
@@ -40,11 +45,10 @@ struct InBlock {
 
     static void run(const Problem& problem) {
       const auto n = static_cast<int>(problem.rows());
-      with_strip_class<T, sizeof(T) == 4 ? 1 : 2>(n, [&](auto strip_class) {
-        constexpr int kLength = length_in_class<T>(strip_class);
-        launch(backend_of(problem), determinant_in_block<T, kLength>,
-               {problem.batch_size(), round_up(n, kWarpSize),
-                BlockElimination<T, kLength>::shared_bytes(n, n)},
+      with_strip_class<T, sizeof(T) == 16 ? 2 : 1>(n, [&](auto index) {
+        constexpr int kClass = decltype(index)::value;
+        launch(backend_of(problem), determinant_in_block<T, kClass>,
+               BlockElimination<T, kClass>::grid(problem.batch_size(), n, n),
                task_of<Opr, T>(problem), problem.info());
       });
     }

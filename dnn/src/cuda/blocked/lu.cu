@@ -42,7 +42,7 @@ struct Step {
 };
 
 template <class T>
-__global__ void __launch_bounds__(kMostTileThreads)
+__global__ void __launch_bounds__(kMostTileThreads, kFewestTileBlocks<T>)
     update_panel(const __grid_constant__ Step<T> step) {
   await_kernel_ahead();
   const int across = tiles_in(step.width), tiles = across * tiles_in(step.height);
@@ -61,45 +61,43 @@ __global__ void __launch_bounds__(kMostTileThreads)
   memory.tile.rows().store(target);
 }
 
-template <class T, int N>
-LADNN_DEVICE void record_moves(const Step<T>& step, int matrix, const BlockElimination<T, N>& lu) {
+template <class T, int Class>
+LADNN_DEVICE void record_moves(const Step<T>& step, int matrix, BlockElimination<T, Class>& lu) {
   int32_t* order = step.order_of(matrix);
-  const int32_t source = step.first > 0 && lu.has_row() ? order[lu.row] : lu.row;
-  sync_block();
-  if (lu.has_row()) order[lu.position] = source;
   Move* moves = step.moves_of(matrix);
-  const bool is_pivot = lu.position < step.pivots;
-  if (is_pivot) moves[lu.position] = {lu.row, lu.position};
-  if (lu.row < step.pivots) moves[step.pivots + lu.row] = {lu.row, is_pivot ? lu.row : lu.position};
+  sync_block();
+  lu.for_each_row([&](int index, auto& row) {
+    lu.sources()[row.position] = step.first > 0 ? order[index] : index;
+    const bool is_pivot = row.position < step.pivots;
+    if (is_pivot) moves[row.position] = {index, row.position};
+    if (index < step.pivots) moves[step.pivots + index] = {index, is_pivot ? index : row.position};
+  });
+  sync_block();
+  lu.for_each_row([&](int index, auto& /*row*/) { order[index] = lu.sources()[index]; });
 }
 
 template <class T, int Class>
-__global__ void __launch_bounds__(threads_in_class(Class))
+__global__ void __launch_bounds__(BlockElimination<T, Class>::kMostThreads)
     factor_panel(const __grid_constant__ Step<T> step) {
   await_kernel_ahead();
   const int matrix = block_index();
   const Window<T> panel =
       whole(step.task.lu, matrix).block(step.first, step.first, step.height, step.width);
-  using Elimination = BlockElimination<T, length_in_class<T>(Class)>;
+  using Elimination = BlockElimination<T, Class>;
   const staging::BlockStatus status(step.ending, matrix,
                                     block_memory<typename Elimination::Memory>()->rank);
   Elimination lu(step.first == 0 ? whole(step.task.src, matrix).block(0, 0, step.height, step.width)
                                  : panel);
-  if (step.first == 0 && lanes::has_non_finite(lu.strip.a)) status.report(Fault::NonFinite);
+  if (step.first == 0 && lu.has_non_finite()) status.report(Fault::NonFinite);
   lu.template run<true>();
 
-  if (lu.position < step.pivots) {
-    const int at = step.first + lu.position;
-    step.task.pivots.at(matrix)[at] = step.first + lu.vacated + 1;
-    if (lanes::is_zero(lu.pivot)) status.report(Fault::SingularLU, at + 1);
+  for (int k = thread_index(); k < step.pivots; k += thread_count()) {
+    step.task.pivots.at(matrix)[step.first + k] = step.first + lu.memory.swaps[k] + 1;
+    if (lanes::is_zero(lu.memory.pivots[k])) status.report(Fault::SingularLU, step.first + k + 1);
   }
-  // The rows go through the registers once more, to be screened and put in order.
-  lu.strip.read(lu.rows[lu.row], lu.has_row() ? step.width : 0);
-  if (lanes::has_non_finite(lu.strip.a)) status.report(Fault::Overflow);
-  sync_block();
-  if (lu.has_row()) lu.strip.template write<kPackSize<T>>(lu.rows[lu.position], step.width);
-  sync_block();
-  lu.rows.store(panel);
+  if (lu.rows.store(panel, warp_index(), warp_count(), [&](int i) { return lu.sources()[i]; })) {
+    status.report(Fault::Overflow);
+  }
   if (step.order) record_moves(step, matrix, lu);
   status.end();
 }
@@ -127,7 +125,7 @@ __global__ void __launch_bounds__(kMoveThreads) move_rows(const __grid_constant_
 }
 
 template <class T>
-__global__ void __launch_bounds__(kMostTileThreads)
+__global__ void __launch_bounds__(kMostTileThreads, kFewestTileBlocks<T>)
     solve_rows(const __grid_constant__ Step<T> step) {
   await_kernel_ahead();
   const int start = step.first + step.width, tiles = tiles_in(step.task.lu.cols - start);
@@ -145,11 +143,12 @@ __global__ void __launch_bounds__(kMostTileThreads)
 /// The widest panel of this height that a block can hold.
 template <class T>
 int widest_panel(const Problem& problem, int height) {
-  int strip_class = kStripClasses - 1;
-  while (height > threads_in_class(strip_class)) --strip_class;
-  int width = length_in_class<T>(strip_class);
+  int index = kStripClasses - 1;
+  while (height > strip_class<T>(index).height()) --index;
+  int width = strip_class<T>(index).length;
   const size_t limit = backend_of(problem).limits().shared_bytes_per_block;
-  while (BlockElimination<T, kLongestStrip<T>>::shared_bytes(height, width) > limit) width /= 2;
+  while (BlockElimination<T, kStripClasses - 1>::grid(1, height, width).shared_bytes > limit)
+    width /= 2;
   return width;
 }
 
@@ -157,7 +156,7 @@ template <class T>
 class TiledLU {
  public:
   static const char* decline(const Problem& problem) {
-    if (problem.rows() > threads_in_class(0)) return "it takes up to 1024 rows";
+    if (problem.rows() > strip_class<T>(0).height()) return "it takes up to 1024 rows";
     return decline_outside(problem, INT32_MAX / 2, "its sides must fit 30 bits");
   }
   static BatchRange preferred(const Problem& /*problem*/) { return kAlwaysPreferred; }
@@ -200,19 +199,17 @@ class TiledLU {
       if (tiles > 0) launch(backend_, kernel, tile_grid<T>(count * tiles, split), step);
     };
     if (step.first > 0) on_tiles(update_panel<T>, tiles_in(step.height) * tiles_in(step.width));
-    with_strip_class<T>(step.width, [&](auto strip_class) {
-      constexpr int kClass = decltype(strip_class)::value;
-      using Elimination = BlockElimination<T, length_in_class<T>(kClass)>;
+    with_strip_class<T>(step.width, [&](auto index) {
+      constexpr int kClass = decltype(index)::value;
       launch(backend_, factor_panel<T, kClass>,
-             follow({count, round_up(step.height, kWarpSize),
-                     Elimination::shared_bytes(step.height, step.width)}),
+             follow_if_few(BlockElimination<T, kClass>::grid(count, step.height, step.width)),
              step);
     });
     if (step.first > 0) {
-      launch(
-          backend_, move_rows<T>,
-          follow({count * tiles_in(step.first), kMoveThreads, sizeof(T) * 2 * step.pivots * kTile}),
-          step);
+      launch(backend_, move_rows<T>,
+             follow_if_few(
+                 {count * tiles_in(step.first), kMoveThreads, sizeof(T) * 2 * step.pivots * kTile}),
+             step);
     }
     on_tiles(solve_rows<T>, tiles_in(problem_.cols() - step.first - step.width));
   }
@@ -227,7 +224,6 @@ class TiledLU {
 template <class T>
 struct BlockLU : TiledLU<T> {
   static const char* decline(const Problem& problem) {
-    if (crossovers::is_wide_small_lu(problem)) return nullptr;
     if (const char* reason = TiledLU<T>::decline(problem)) return reason;
     const bool fits = problem.cols() <= widest_panel<T>(problem, static_cast<int>(problem.rows()));
     return fits ? nullptr : "the matrix must fit a block's registers";

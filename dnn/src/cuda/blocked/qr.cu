@@ -9,7 +9,6 @@
 #include "cuda/blocked/streamed.h"
 #include "cuda/launch.cuh"
 #include "cuda/staging/status.cuh"
-#include "lanes/reflector.h"
 
 namespace ladnn::cuda::blocked {
 namespace {
@@ -21,34 +20,32 @@ struct Step {
   /// For each matrix, the way back from each column's scaling.
   Real<T>* unscales;
   int count;
-  ColumnShape<T> shape;
   /// The last panel had `previous` reflectors from column `top`. This one has `pivots` from
   /// `first`.
   int top, previous, first, pivots;
 };
 
 /// Leaves reflector k in line k, and what lies above it in the registers.
-template <class T>
+template <class T, bool Short>
 class PanelFactoriser {
  public:
   /// The diagonal starts at row `offset`.
-  LADNN_DEVICE PanelFactoriser(ColumnBlock<T>& block, int offset, int pivots)
+  LADNN_DEVICE PanelFactoriser(ColumnBlock<T, Short>& block, int offset, int pivots)
       : block_(block), offset_(offset), pivots_(pivots) {}
 
   template <int Slot = 0>
   LADNN_DEVICE void factor() const {
     LADNN_NO_UNROLL
     for (int k = begin(Slot); k < end(Slot); ++k) {
-      const bool owns = block_.column(Slot) == k;
-      if (block_.groups_span_warps() || ballot(owns)) make_reflector(block_.a[Slot], k, owns);
+      block_.make_reflector(Slot, k, offset_ + k);
       sync_block();
       block_.template reflect<Slot>(k, lanes::conj(block_.notes[k].tau), offset_ + k, k + 1);
     }
-    if constexpr (Slot + 1 < ColumnBlock<T>::kSlots) factor<Slot + 1>();
+    if constexpr (Slot + 1 < ColumnBlock<T, Short>::kSlots) factor<Slot + 1>();
   }
 
   /// Multiplies columns of the identity by Q. Each is changed only by the reflectors up to its own.
-  template <int Slot = ColumnBlock<T>::kSlots - 1>
+  template <int Slot = ColumnBlock<T, Short>::kSlots - 1>
   LADNN_DEVICE void multiply() const {
     LADNN_NO_UNROLL
     for (int k = end(Slot) - 1; k >= begin(Slot); --k) {
@@ -63,41 +60,14 @@ class PanelFactoriser {
   }
   LADNN_DEVICE int end(int slot) const { return smaller(pivots_, block_.start_of(slot + 1)); }
 
-  LADNN_DEVICE void make_reflector(const T (&x)[ColumnBlock<T>::kRows], int k, bool owns) const {
-    const int diagonal = offset_ + k;
-    T head = lanes::zero<T>();
-    Real<T> tail_norm2 = 0;
-    block_.for_each_pack(diagonal, [&](int first) {
-      block_.for_each_item(first, [&](int i, int /*item*/) {
-        if (block_.row(i) == diagonal) head = x[i];
-        if (block_.row(i) > diagonal) tail_norm2 = lanes::add_abs2(tail_norm2, x[i]);
-      });
-    });
-    T sums[] = {head, T(tail_norm2)};
-    block_.template combine<0>(sums, [](T a, T b) { return a + b; });
-    const lanes::Reflector<T> h(sums[0], lanes::real(sums[1]));
-    if (!owns) return;
-    block_.for_each_pack(diagonal, [&](int first) {
-      Pack<T> v;
-      block_.for_each_item(first, [&](int i, int item) {
-        v.items[item] = block_.row(i) > diagonal ? x[i] * h.scale
-                                                 : lanes::constant<T>(block_.row(i) == diagonal);
-      });
-      block_.pack(k, first) = v;
-    });
-    if (!block_.leads_group()) return;
-    block_.notes[k].tau = h.tau;
-    block_.notes[k].diagonal = h.beta;
-  }
-
-  ColumnBlock<T>& block_;
+  ColumnBlock<T, Short>& block_;
   int offset_, pivots_;
 };
 
 /// Columns are scaled when first met, and keep their scale until they become part of R.
-template <class T>
-LADNN_DEVICE bool load_columns(ColumnBlock<T>& block, const Step<T>& step, int matrix, int col,
-                               int cols) {
+template <class T, bool Short>
+LADNN_DEVICE bool load_columns(ColumnBlock<T, Short>& block, const Step<T>& step, int matrix,
+                               int col, int cols) {
   const bool is_new = step.top == 0;
   const Window<const T> from =
       is_new ? whole(step.task.src, matrix) : Window<const T>(whole(step.task.r, matrix));
@@ -114,41 +84,47 @@ LADNN_DEVICE bool load_columns(ColumnBlock<T>& block, const Step<T>& step, int m
   return is_new && non_finite;
 }
 
-template <class T>
-LADNN_DEVICE void form_q(ColumnBlock<T>& block, Window<T> q, int pivots) {
-  block.put(
-      [](int i, int j, T /*own*/, T held) { return i > j ? held : lanes::constant<T>(i == j); });
+template <class T, bool Short>
+LADNN_DEVICE void form_q(ColumnBlock<T, Short>& block, Window<T> q, int pivots) {
+  block.put([](int i, int j, const auto& /*note*/, T /*own*/, T held) {
+    return i > j ? held : lanes::constant<T>(i == j);
+  });
   block.hold(q.cols);
   block.set_identity(0);
-  PanelFactoriser<T>(block, 0, pivots).multiply();
-  block.put();
-  block.store(q, [](int /*i*/, int /*j*/, T entry) { return entry; });
+  PanelFactoriser(block, 0, pivots).multiply();
+  block.put([](int /*i*/, int /*j*/, const auto& /*note*/, T own, T /*held*/) { return own; });
+  block.store(q);
 }
 
-template <class T>
-__global__ void __launch_bounds__(ColumnShape<T>::kMostThreads)
-    factor_columns(const __grid_constant__ Step<T> step) {
+template <class T, bool Short>
+__global__ void __launch_bounds__(ColumnShape<T, Short>::kMostThreads,
+                                  Short && sizeof(T) == 4 ? 16 : 1)
+    factor_columns(const __grid_constant__ Step<T> step,
+                   const __grid_constant__ ColumnShape<T, Short> shape) {
   await_kernel_ahead();
   // The panels take longest, so their blocks come first.
   const int matrix = block_index() % step.count, tile = block_index() / step.count;
-  const int col = step.first + tile * step.shape.lines, pivots = tile == 0 ? step.pivots : 0;
+  const int col = step.first + tile * shape.lines, pivots = tile == 0 ? step.pivots : 0;
   const Window<T> r = whole(step.task.r, matrix), tau = whole(step.task.tau, matrix);
-  const int cols = smaller(step.shape.lines, r.cols - col), offset = step.previous;
-  ColumnBlock<T> block(step.shape, cols);
+  const int cols = smaller(shape.lines, r.cols - col), offset = Short ? 0 : step.previous;
+  ColumnBlock<T, Short> block(shape, cols);
   const staging::BlockStatus status(step.ending, matrix, block.header.rank);
 
   if (load_columns(block, step, matrix, col, cols)) status.report(Fault::NonFinite);
-  block.multiply(r.block(step.top, step.top, r.rows, offset), tau.block(0, step.top, 1, offset),
-                 true, false);
-  PanelFactoriser<T>(block, offset, pivots).factor();
+  if constexpr (!Short) {
+    block.multiply(r.block(step.top, step.top, r.rows, offset), tau.block(0, step.top, 1, offset),
+                   true, false);
+  }
+  PanelFactoriser(block, offset, pivots).factor();
 
-  block.put([&](int i, int j, T own, T held) { return j < pivots && i > offset + j ? held : own; });
-  const bool overflow =
-      block.store(r.block(step.top, col, r.rows, cols), [&](int i, int j, T entry) {
-        if (i > offset + j || i >= offset + pivots) return tau.cols > 0 ? entry : lanes::zero<T>();
-        return (i == offset + j ? T(block.notes[j].diagonal) : entry) * block.notes[j].unscale;
-      });
+  const bool overflow = block.put([&](int i, int j, const auto& note, T own, T held) {
+    // Below its part of R, a column holds a reflector or waits for the next launch.
+    const bool is_reflector = j < pivots;
+    if (i >= offset + smaller(j + 1, pivots)) return is_reflector ? held : own;
+    return (i == offset + j ? T(note.diagonal) : own) * note.unscale;
+  });
   if (overflow) status.report(Fault::Overflow);
+  block.store(r.block(step.top, col, r.rows, cols), tau.cols > 0 ? INT32_MAX : 0);
   for (int k = thread_index(); k < smaller(pivots, tau.cols); k += thread_count()) {
     tau(0, col + k) = block.notes[k].tau;
   }
@@ -156,10 +132,11 @@ __global__ void __launch_bounds__(ColumnShape<T>::kMostThreads)
   status.end();
 }
 
-template <class T>
-void launch_step(const Problem& problem, const Step<T>& step, int64_t tiles) {
-  launch(backend_of(problem), factor_columns<T>,
-         follow({step.count * tiles, step.shape.threads(), step.shape.shared_bytes()}), step);
+template <class T, bool Short>
+void launch_step(const Problem& problem, const Step<T>& step, const ColumnShape<T, Short>& shape,
+                 int64_t tiles) {
+  launch(backend_of(problem), factor_columns<T, Short>,
+         follow_if_few({step.count * tiles, shape.threads(), shape.shared_bytes()}), step, shape);
 }
 
 template <class Opr>
@@ -169,21 +146,23 @@ struct InBlock {
     static int64_t width(const Problem& problem) {
       return std::max(problem.cols(), task_of<Opr, T>(problem).q.cols);
     }
-    static ColumnShape<T> shape(const Problem& problem) {
-      return ColumnShape<T>::of(problem, problem.rows(), width(problem), true);
+    template <bool Short>
+    static std::optional<ColumnShape<T, Short>> shape(const Problem& problem) {
+      const auto shape = ColumnShape<T, Short>::of(problem, problem.rows(), width(problem), true);
+      return shape.lines < width(problem) ? std::nullopt : std::optional(shape);
     }
     static const char* decline(const Problem& problem) {
-      if (problem.min_side() == 0) return "it takes no empty matrix";
-      if (shape(problem).lines < width(problem)) return "the matrix must fit a block's registers";
-      return decline_small(problem);
+      return shape<false>(problem) ? decline_small(problem)
+                                   : "the matrix must fit a block's registers";
     }
 
     static void run(const Problem& problem) {
-      launch_step<T>(problem,
-                     {task_of<Opr, T>(problem), staging::Ending(problem, {}), nullptr,
-                      static_cast<int>(problem.batch_size()), shape(problem), 0, 0, 0,
-                      static_cast<int>(problem.min_side())},
-                     1);
+      Step<T> step{task_of<Opr, T>(problem), staging::Ending(problem, {}), nullptr,
+                   static_cast<int>(problem.batch_size())};
+      step.pivots = static_cast<int>(problem.min_side());
+      if (const auto short_shape = shape<true>(problem))
+        return launch_step(problem, step, *short_shape, 1);
+      if (const auto long_shape = shape<false>(problem)) launch_step(problem, step, *long_shape, 1);
     }
   };
 };
@@ -213,11 +192,13 @@ class TiledHouseholder {
                  static_cast<int>(problem_.batch_size())};
     const int64_t cols = problem_.cols();
     while (step.first < cols) {
-      step.shape = shape(problem_, step.top, std::max<int64_t>(cols - step.first, step.previous));
-      const int width = step.shape.lines;
+      const ColumnShape<T> columns =
+          shape(problem_, step.top, std::max<int64_t>(cols - step.first, step.previous));
+      const int width = columns.lines;
       step.pivots =
           static_cast<int>(std::clamp<int64_t>(problem_.min_side() - step.first, 0, width));
-      launch_step(problem_, step, step.first == 0 ? 1 : ceil_div(cols - step.first, width));
+      launch_step(problem_, step, columns,
+                  step.first == 0 ? 1 : ceil_div(cols - step.first, width));
       if (step.pivots == 0) break;
       step.top = std::exchange(step.first, step.first + width);
       step.previous = step.pivots;

@@ -32,10 +32,10 @@ __global__ void __launch_bounds__(ColumnShape<T>::kMostThreads)
     block.scale(staging::Scaling::Target::Safe);
   }
   non_finite |= block.multiply(v, whole(task.tau, matrix), task.adjoint, tile == tiles - 1);
-  block.put();
-  const bool overflow = block.store(out, [&](int /*i*/, int j, T entry) {
-    return identity ? entry : entry * block.notes[j].unscale;
+  const bool overflow = block.put([&](int /*i*/, int /*j*/, const auto& note, T own, T /*held*/) {
+    return own * (identity ? 1 : note.unscale);
   });
+  block.store(out);
   if (non_finite || overflow) status.report(non_finite ? Fault::NonFinite : Fault::Overflow);
   status.end();
 }

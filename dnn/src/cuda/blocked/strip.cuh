@@ -8,23 +8,31 @@
 
 namespace ladnn::cuda::blocked {
 
-/// Strips of 128, 256 and 512 bytes leave registers for 1024, 512 and 256 threads in a block.
+/// A way to hold a panel: each of up to `threads` threads has `strips` strips of `length` entries.
+struct StripClass {
+  int length, strips, threads;
+
+  constexpr int height() const { return strips * threads; }
+};
+
+/// From tall and narrow to short and wide. Two strips halve the cost of choosing and sharing
+/// pivots.
 inline constexpr int kStripClasses = 3;
-inline constexpr int threads_in_class(int strip_class) { return 1024 >> strip_class; }
-/// The widest type gets a little more, to stay on this path just past 32.
 template <class T>
-constexpr int length_in_class(int strip_class) {
-  if (sizeof(T) == 16 && strip_class == 2) return 40;
-  return (128 << strip_class) / static_cast<int>(sizeof(T));
+LADNN_PORTABLE constexpr StripClass strip_class(int index) {
+  constexpr StripClass kBySize[][kStripClasses] = {{{32, 2, 512}, {64, 2, 384}, {128, 1, 384}},
+                                                   {{16, 2, 512}, {40, 2, 256}, {64, 1, 256}},
+                                                   {{8, 2, 512}, {16, 2, 256}, {40, 1, 256}}};
+  return kBySize[sizeof(T) / 8][index];
 }
 template <class T>
-inline constexpr int kLongestStrip = length_in_class<T>(kStripClasses - 1);
+inline constexpr int kLongestStrip = strip_class<T>(kStripClasses - 1).length;
 
-/// Calls `f` with the smallest class from `First` that holds `length` entries, as a constant.
+/// Calls `f` with the index of the first class that holds `length` entries, as a constant.
 template <class T, int First = 0, class F>
 void with_strip_class(int64_t length, F f) {
   if constexpr (First + 1 < kStripClasses) {
-    if (length > length_in_class<T>(First)) return with_strip_class<T, First + 1>(length, f);
+    if (length > strip_class<T>(First).length) return with_strip_class<T, First + 1>(length, f);
   }
   f(std::integral_constant<int, First>{});
 }
@@ -48,11 +56,8 @@ LADNN_DEVICE T settled(T x) {
 /// Work is skipped a group of entries at a time. A line is an aligned array in shared memory.
 template <class T, int N>
 struct Strip {
-  static constexpr int kGroup = N % 32 == 0 && sizeof(T) == 4 ? (N > 64 ? 16 : 8) : 4;
+  static constexpr int kGroup = sizeof(T) == 4 ? 8 : 4;
   T a[N];
-
-  /// The room that a line of `count` entries needs.
-  static LADNN_PORTABLE constexpr int padded(int count) { return round_up(count, kGroup); }
 
   /// Zeros follow the `count` entries.
   LADNN_DEVICE void read(const T* line, int count, bool conjugate = false) {
@@ -64,13 +69,12 @@ struct Strip {
     }
   }
 
-  /// Writes whole units of `Unit` entries.
-  template <int Unit = kGroup>
+  /// Writes whole groups.
   LADNN_DEVICE void write(T* line, int count) const {
     Pack<T> pack{};
     LADNN_UNROLL
     for (int i = 0; i < N; ++i) {
-      if (i % Unit == 0 && i >= count) break;
+      if (i % kGroup == 0 && i >= count) break;
       pack.items[i % kPackSize<T>] = a[i];
       if ((i + 1) % kPackSize<T> == 0) reinterpret_cast<Pack<T>*>(line)[i / kPackSize<T>] = pack;
     }
@@ -99,13 +103,6 @@ struct Strip {
       }
       if (!more) break;
     }
-  }
-
-  /// Subtracts `factor` times the line, and retires the first entry.
-  LADNN_DEVICE void eliminate(const T* line, T factor, int count) {
-    visit(line, count, [&](int i, T entry) {
-      if (i > 0) a[i - 1] = settled(lanes::mul_add(-entry, factor, a[i]));
-    });
   }
 
  private:

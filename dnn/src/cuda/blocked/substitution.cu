@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cuda/blocked/common.h"
+#include "cuda/blocked/strip.cuh"
 #include "cuda/blocked/tile_solve.cuh"
 #include "cuda/launch.cuh"
 #include "cuda/staging/copy.h"
@@ -83,7 +84,7 @@ struct Job {
 };
 
 template <class T>
-__global__ void __launch_bounds__(kMostTileThreads)
+__global__ void __launch_bounds__(kMostTileThreads, kFewestTileBlocks<T>)
     solve_slabs(const __grid_constant__ Job<T> job) {
   await_kernel_ahead();
   const int matrix = block_index() / job.blocks_per_matrix, n = static_cast<int>(job.task.src.rows);
@@ -225,6 +226,9 @@ class TiledSubstitution {
     return decline_outside(problem, kLargestSide, "it takes sides up to 4096");
   }
   static BatchRange preferred(const Problem& problem) {
+    if (task_of<Opr, T>(problem).columns.out.cols >= crossovers::kSlabsToFillDevice * kTile) {
+      return crossovers::when_large(problem);
+    }
     return crossovers::batched_range(crossovers::kTiledSubstitution, problem);
   }
   /// Single columns have no sums to split.
@@ -253,7 +257,7 @@ class TiledSubstitution {
     const int64_t count = problem_.batch_size(), blocks = count * blocks_per_matrix();
     status_.clear(backend);
     if (orders_) {
-      launch(backend, order_rows, follow({count, kWarpSize, 2 * sizeof(int32_t) * n_}),
+      launch(backend, order_rows, follow_if_few({count, kWarpSize, 2 * sizeof(int32_t) * n_}),
              task_.pivots, orders_, status_.ranks);
     }
     const Job<T> job{task_, orders_, work_, status_.ranks, blocks_per_matrix()};
@@ -263,7 +267,8 @@ class TiledSubstitution {
                               backend.limits().shared_bytes_per_block))
         --warps;
       launch(backend, solve_columns<T>,
-             follow({blocks, warps * kWarpSize, ColumnSolver<T>::shared_bytes(warps, n_)}), job);
+             follow_if_few({blocks, warps * kWarpSize, ColumnSolver<T>::shared_bytes(warps, n_)}),
+             job);
     } else {
       launch(backend, solve_slabs<T>, tile_grid<T>(blocks, split), job);
     }

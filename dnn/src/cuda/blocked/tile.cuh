@@ -3,7 +3,7 @@
 // The order of the sums depends on nothing but the sizes.
 #pragma once
 
-#include "cuda/blocked/transfer.cuh"
+#include "cuda/blocked/tile_fetch.cuh"
 #include "lanes/arrays.h"
 
 namespace ladnn::cuda::blocked {
@@ -23,57 +23,67 @@ struct alignas(16) Tile {
 
   /// Starts to copy the top left corner of `from` as it is stored, padded with zeros.
   LADNN_DEVICE void fetch(Window<const T> from) {
-    if (from.is_column_major()) return fetch_by_columns(from);
-    const int lane = lane_index(), wanted = lane < from.cols ? from.rows : 0;
-    const T* entry = from.data + lane * from.col_stride;
-    LADNN_UNROLL
-    for (int i = 0; i < Height; ++i, entry += from.row_stride) {
-      copy_async(&at[i][lane], entry, i < wanted);
-    }
+    fetch_corner<Height, kTile>(from, [&](int i, int j) { return &at[i][j]; });
   }
 
   /// The same for `height` rows of `from`, which `order` lists.
   LADNN_DEVICE void gather(Window<const T> from, const int32_t* order, int height) {
-    const int lane = lane_index(), wanted = lane < from.cols ? height : 0;
-    const int own = lane < height ? order[lane] : 0;
-    const T* column = from.data + lane * from.col_stride;
-    LADNN_UNROLL_BY_FOUR
-    for (int i = 0; i < Height; ++i) {
-      copy_async(&at[i][lane], column + shuffle(own, i) * from.row_stride, i < wanted);
-    }
+    const int own = lane_index() < height ? order[lane_index()] : 0;
+    fetch_rows<Height, kTile>(
+        from, height, [&](int i, int j) { return &at[i][j]; },
+        [&](int first, int step, int64_t stride) { return shuffle(own, first + step) * stride; });
   }
 
-  LADNN_DEVICE void add_to(lanes::Screen<Real<T>>& screen) const {
-    const auto* packs = reinterpret_cast<const Pack<T>*>(at[lane_index() % Height]);
+  /// Reads a pack's worth of rows from `first`, and of columns from `col`, as `block[row][col]`.
+  LADNN_DEVICE void read_square(int first, int col, T (&block)[kPackSize<T>][kPackSize<T>]) const {
     LADNN_UNROLL
-    for (int p = 0; p < Height / kPackSize<T>; ++p) {
-      const Pack<T> pack = packs[lane_index() / Height * (Height / kPackSize<T>)+p];
-      screen.add(pack.items);
-    }
-  }
-
- private:
-  // Lanes take a short run of each of several columns, which keeps them in different banks.
-  LADNN_DEVICE void fetch_by_columns(Window<const T> from) {
-    constexpr int kRun = Height < 16 ? Height : 16, kAcross = kWarpSize / kRun;
-    const int col = lane_index() / kRun;
-    LADNN_UNROLL
-    for (int first = 0; first < Height; first += kRun) {
-      const int row = first + lane_index() % kRun, wanted = row < from.rows ? from.cols - col : 0;
-      const T* entry = from.data + (row * from.row_stride + col * from.col_stride);
+    for (int k = 0; k < kPackSize<T>; ++k) {
+      const Pack<T> pack = *as_pack(&at[first + k][col]);
       LADNN_UNROLL
-      for (int j = 0; j < kTile; j += kAcross, entry += kAcross * from.col_stride) {
-        copy_async(&at[row][col + j], entry, j < wanted);
-      }
+      for (int i = 0; i < kPackSize<T>; ++i) block[k][i] = pack.items[i];
     }
+  }
+  /// Pack `p` of the lane's share.
+  LADNN_DEVICE Pack<T> share(int p) const {
+    return as_pack(at[lane_index() % Height])[lane_index() / Height * (Height / kPackSize<T>)+p];
   }
 };
 
-/// Two stages of operands, with the summed index first.
-template <class T>
+/// The same entries kept by columns, which suits a column-major source.
+template <class T, int Height>
+class alignas(16) TurnedTile {
+ public:
+  LADNN_DEVICE void fetch(Window<const T> from) {
+    fetch_corner<kTile, Height>(from.transposed(),
+                                [&](int j, int i) { return at_ + start(j) + i; });
+  }
+  LADNN_DEVICE void read_square(int first, int col, T (&block)[kPackSize<T>][kPackSize<T>]) const {
+    LADNN_UNROLL
+    for (int i = 0; i < kPackSize<T>; ++i) {
+      const Pack<T> pack = *as_pack(at_ + col * (Height + 1) + i * Height + first);
+      LADNN_UNROLL
+      for (int k = 0; k < kPackSize<T>; ++k) block[k][i] = pack.items[k];
+    }
+  }
+  LADNN_DEVICE Pack<T> share(int p) const { return as_pack(at_ + start(lane_index()))[p]; }
+
+ private:
+  /// A pack of padding follows each pack's worth of columns, to keep their readers in different
+  /// banks.
+  static LADNN_DEVICE int start(unsigned col) {
+    return static_cast<int>(col * Height + col / kPackSize<T> * kPackSize<T>);
+  }
+
+  T at_[kTile * (Height + 1)];
+};
+
+/// Two stages of operands, with the summed index first. A kernel picks the form that suits its
+/// usual right operand; either takes any strides.
+template <class T, bool TurnsRight = false>
 struct Operands {
   static constexpr int kDepth = sizeof(T) == 4 ? 16 : 8;
-  Tile<T, kDepth> left[2], right[2];
+  TurnedTile<T, kDepth> left[2];
+  std::conditional_t<TurnsRight, TurnedTile<T, kDepth>, Tile<T, kDepth>> right[2];
 };
 
 template <class T>
@@ -88,35 +98,40 @@ class TileProduct {
   }
 
   /// The first tile of left * right. Copies that were started earlier have also arrived afterwards.
-  LADNN_DEVICE TileProduct(Window<const T> left, Window<const T> right, Operands<T>& staged)
+  template <bool TurnsRight>
+  LADNN_DEVICE TileProduct(Window<const T> left, Window<const T> right,
+                           Operands<T, TurnsRight>& staged)
       : TileProduct(left.conjugate, right.conjugate) {
     constexpr int kDepth = Operands<T>::kDepth;
-    const int depth = left.cols;
+    const int depth = right.rows = left.cols;
+    left = left.transposed();
+    if (left.row_stride < 0) left = left.upside_down(), right = right.upside_down();
     int stage = 0;
     LADNN_NO_UNROLL
     for (int next = 0; next < depth + kDepth; next += kDepth, stage ^= 1) {
       if (next > 0 || depth == 0) await_copies();
       sync_warp();
       if (next < depth) {
-        staged.left[stage].fetch(left.block(0, next, kTile, kDepth).transposed());
-        staged.right[stage].fetch(right.block(next, 0, smaller(kDepth, depth - next), kTile));
+        staged.left[stage].fetch(left.block(next, 0, kDepth, kTile));
+        staged.right[stage].fetch(right.block(next, 0, kDepth, kTile));
       }
       if (next == 0) continue;
-      staged.left[stage ^ 1].add_to(left_screen);
-      add(staged.left[stage ^ 1], staged.right[stage ^ 1], smaller(kDepth, depth - next + kDepth));
+      LADNN_UNROLL
+      for (int p = 0; p < kDepth / kSize; ++p)
+        left_screen.add(staged.left[stage ^ 1].share(p).items);
+      add<kDepth>(staged.left[stage ^ 1], staged.right[stage ^ 1], kDepth);
     }
     sync_warp();
   }
 
-  /// Adds left^T * right over `depth` rows; up to three rows after them must be zero.
-  template <int Height>
-  LADNN_DEVICE void add(const Tile<T, Height>& left, const Tile<T, Height>& right, int depth) {
-    constexpr int kUnrolled = lanes::kIsComplex<T> ? 2 : 4;
+  /// Adds left^T * right over `depth` rows, rounded up to `Run`.
+  template <int Run = 4, class Left, class Right>
+  LADNN_DEVICE void add(const Left& left, const Right& right, int depth) {
+    constexpr int kUnrolled = lanes::kIsComplex<T> ? 2 : Run;
     LADNN_NO_UNROLL
     for (int first = 0; first < depth; first += kUnrolled) {
       LADNN_UNROLL
-      for (int k = 0; k < kUnrolled; ++k)
-        add_outer_product(left.at[first + k], right.at[first + k]);
+      for (int k = 0; k < kUnrolled; k += kSize) add_squares(left, right, first + k);
     }
   }
 
@@ -159,20 +174,22 @@ class TileProduct {
   }
   static LADNN_DEVICE int col_pack(int p) { return 8 * p + lane_index() / 2 % 8; }
 
-  LADNN_DEVICE void add_outer_product(const T* left, const T* right) {
-    Pack<T> down[kRows / kSize], across[kCols / kSize];
+  template <class Left, class Right>
+  LADNN_DEVICE void add_squares(const Left& left, const Right& right, int first) {
+    T down[kRows / kSize][kSize][kSize], across[kCols / kSize][kSize][kSize];
     LADNN_UNROLL
     for (int p = 0; p < kRows / kSize; ++p) {
-      down[p] = reinterpret_cast<const Pack<T>*>(left)[row_pack(p)];
-      if (p < kCols / kSize) across[p] = reinterpret_cast<const Pack<T>*>(right)[col_pack(p)];
+      if (p < kCols / kSize) right.read_square(first, col_pack(p) * kSize, across[p]);
+      left.read_square(first, row_pack(p) * kSize, down[p]);
     }
+    if constexpr (lanes::kIsComplex<T>) lanes::for_each(across, [&](T& x) { x.im *= right_sign_; });
     LADNN_UNROLL
-    for (int j = 0; j < kCols; ++j) {
-      T factor = across[j / kSize].items[j % kSize];
-      if constexpr (lanes::kIsComplex<T>) factor.im *= right_sign_;
+    for (int step = 0; step < kSize * kCols; ++step) {
+      const int k = step / kCols, j = step % kCols;
       LADNN_UNROLL
       for (int i = 0; i < kRows; ++i) {
-        sums_[i][j] = lanes::mul_add(down[i / kSize].items[i % kSize], factor, sums_[i][j]);
+        sums_[i][j] = lanes::mul_add(down[i / kSize][k][i % kSize], across[j / kSize][k][j % kSize],
+                                     sums_[i][j]);
       }
     }
   }

@@ -2,63 +2,56 @@
 // of these, and each block row of a Cholesky or LU factor is one.
 #pragma once
 
-#include "cuda/blocked/strip.cuh"
+#include "cuda/blocked/common.h"
 #include "cuda/blocked/tile.cuh"
 #include "cuda/launch.cuh"
+#include "cuda/small/column_sweep.cuh"
 
 namespace ladnn::cuda::blocked {
 
-/// A lower triangle in shared memory. Line k holds column k from the diagonal down.
+/// A lower triangle in shared memory. Whatever lies above it comes along, and is not used.
 template <class T>
 struct DiagonalBlock {
-  Tile<T> lines;
+  cuda::Tile<T, kTile> rows;
   lanes::Divisor<T> divisors[kTile];
 
-  /// What the block holds in this lane's column.
+  /// What the block holds in this lane's row.
   struct Findings {
     bool zero = false, non_finite = false;
   };
 
   LADNN_DEVICE Findings load(Window<const T> block, bool unit) {
     const int lane = lane_index();
-    for_each_entry(block, 0, 1, [&](int i, int k, const T& entry) {
-      if (i >= k) copy_async(&lines.at[k][i - k], &entry);
-    });
+    fetch_corner<kTile, kTile>(block, [&](int i, int j) { return &rows[i][j]; });
     await_copies();
     sync_warp();
-    if (unit) lines.at[lane][0] = lanes::constant<T>(1);
-    Strip<T, kTile> column;
-    column.read(lines.at[lane], block.rows - lane, block.conjugate);
-    if (lanes::kIsComplex<T> && block.conjugate) column.write(lines.at[lane], kTile);
-    divisors[lane] = lanes::Divisor<T>(column.a[0]);
+    const T diagonal = unit ? lanes::constant<T>(1) : rows[lane][lane];
+    if (!unit) divisors[lane] = lanes::Divisor<T>(diagonal);
+    lanes::Screen<Real<T>> screen;
+    screen.add(diagonal);
+    rows[lane].visit(0, kTile, [&](int j, T entry) {
+      if (j < lane) screen.add(entry);
+    });
     sync_warp();
-    return {lane < block.rows && lanes::is_zero(column.a[0]), lanes::has_non_finite(column.a)};
+    return {lane < block.rows && lanes::is_zero(diagonal), screen.caught()};
   }
 
-  /// Each lane solves for its column of `x`. Returns whether that holds NaN or Inf afterwards.
-  LADNN_DEVICE bool solve(Tile<T>& x, int height, bool unit) const {
-    const int lane = lane_index();
-    Strip<T, kTile> column;
-    LADNN_UNROLL
-    for (int i = 0; i < kTile; ++i) column.a[i] = x.at[i][lane];
-    lanes::Screen<Real<T>> screen;
-    LADNN_NO_UNROLL
-    for (int k = 0; k < height; ++k) {
-      const T known = unit ? column.a[0] : divisors[k].divide(column.a[0]);
-      x.at[k][lane] = known;
-      screen.add(known);
-      column.eliminate(lines.at[k], known, height - k);
-    }
-    sync_warp();
-    return screen.caught();
+  /// Solves with the block that was loaded, of this height.
+  LADNN_DEVICE void solve(T (&x)[kTile], int height, bool unit, bool conjugate) const {
+    const auto turn = [&](T& entry) { entry = lanes::conj_if(conjugate, entry); };
+    lanes::for_each(x, turn);
+    ColumnSweep<T, kTile>{
+        rows, height, unit ? Triangle::Unit : Triangle::Stored, Triangle::Absent, divisors, nullptr}
+        .solve(x);
+    lanes::for_each(x, turn);
   }
 };
 
-template <class T>
+template <class T, bool TurnsRight = false>
 struct StepMemory {
   Tile<T> tile;
   union {
-    Operands<T> operands;
+    Operands<T, TurnsRight> operands;
     DiagonalBlock<T> diagonal;
     Tile<T> second_tile;
   };
@@ -67,11 +60,15 @@ struct StepMemory {
 /// A block is one warp, or, where tiles are too few to fill the GPU, a leading warp and this many
 /// that split its long sums. Their operands follow the `StepMemory`.
 inline constexpr int kSplitWays = 4, kMostTileThreads = (1 + kSplitWays) * kWarpSize;
-
+/// Keeps registers from admitting fewer warps than shared memory does.
 template <class T>
+inline constexpr int kFewestTileBlocks = sizeof(T) == 4 ? 3 : (sizeof(T) == 8 ? 2 : 1);
+
+template <class T, bool TurnsRight = false>
 Grid tile_grid(int64_t tiles, bool split) {
-  return follow({tiles, split ? kMostTileThreads : kWarpSize,
-                 sizeof(StepMemory<T>) + (split ? kSplitWays * sizeof(Operands<T>) : 0)});
+  const size_t extra = split ? kSplitWays * sizeof(Operands<T, TurnsRight>) : 0;
+  return follow_if_few(
+      {tiles, split ? kMostTileThreads : kWarpSize, sizeof(StepMemory<T, TurnsRight>) + extra});
 }
 
 LADNN_DEVICE bool leads_block() { return warp_index() == 0; }
@@ -83,8 +80,8 @@ struct StepFindings {
 
 /// Subtracts left * right from the tile that the leading warp has started to fetch. That warp
 /// also calls `meanwhile`, with `memory.operands` free.
-template <class T, class F>
-LADNN_DEVICE StepFindings subtract_product(StepMemory<T>& memory, bool conjugate_tile,
+template <class T, bool TurnsRight, class F>
+LADNN_DEVICE StepFindings subtract_product(StepMemory<T, TurnsRight>& memory, bool conjugate_tile,
                                            Window<const T> left, Window<const T> right,
                                            F meanwhile) {
   const bool split = warp_count() > 1;
@@ -94,7 +91,8 @@ LADNN_DEVICE StepFindings subtract_product(StepMemory<T>& memory, bool conjugate
   const int first = part < 0 ? left.cols : smaller(part * length, left.cols);
   const TileProduct<T> product(
       left.block(0, first, kTile, length), right.block(first, 0, length, kTile),
-      leads_block() ? memory.operands : reinterpret_cast<Operands<T>*>(&memory + 1)[part]);
+      leads_block() ? memory.operands
+                    : reinterpret_cast<Operands<T, TurnsRight>*>(&memory + 1)[part]);
   if (leads_block()) meanwhile();
   StepFindings found{.bad_factor = product.left_screen.caught()};
   LADNN_NO_UNROLL
@@ -120,7 +118,15 @@ LADNN_DEVICE StepFindings solve_step(StepMemory<T>& memory, bool conjugate_right
       [&] { diagonal = memory.diagonal.load(lower.block(first, first, height, height), unit); });
   found.bad_factor |= diagonal.non_finite;
   found.zero_on_diagonal = diagonal.zero;
-  if (leads_block()) found.bad_result = memory.diagonal.solve(memory.tile, height, unit);
+  if (leads_block()) {
+    T column[kTile];
+    LADNN_UNROLL
+    for (int i = 0; i < kTile; ++i) column[i] = memory.tile.at[i][lane_index()];
+    memory.diagonal.solve(column, height, unit, lower.conjugate);
+    LADNN_UNROLL
+    for (int i = 0; i < kTile; ++i) memory.tile.at[i][lane_index()] = column[i];
+    found.bad_result = lanes::has_non_finite(column);
+  }
   sync_block();
   memory.tile.rows().store(x.block(first, 0, height, kTile));
   sync_block();

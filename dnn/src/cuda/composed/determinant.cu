@@ -95,32 +95,56 @@ __global__ void multiply_diagonals(Reduction<T> job) {
   }
 }
 
+/// A warp reads each row twice, the second time from the cache. NaN passes through, for the LU to
+/// find.
+template <class T>
+__global__ void scale_rows(Matrices<const T> from, T* to, int32_t* magnitudes, int64_t rows) {
+  const int64_t row = staging::warp_in_grid();
+  if (row >= rows) return;
+  const int64_t matrix = row / from.rows;
+  const T* entries = from.at(matrix) + (row - matrix * from.rows) * from.row_stride;
+  lanes::Real<T> largest = 0;
+  for (int64_t j = staging::lane_in_warp(); j < from.cols; j += kWarpSize) {
+    largest = lanes::max(largest, lanes::abs_max(entries[j]));
+  }
+  const int32_t magnitude = warp_max(lanes::high_word(largest));
+  if (staging::lane_in_warp() == 0) magnitudes[row] = magnitude;
+  const auto scale = staging::scale_for<lanes::Real<T>>(magnitude, Scaling::Target::Unit);
+  for (int64_t j = staging::lane_in_warp(); j < from.cols; j += kWarpSize) {
+    to[row * from.cols + j] = lanes::conj_if(from.conjugate, entries[j]) * scale;
+  }
+}
+
 template <class T>
 class ScaledLU {
  public:
   ScaledLU(const Problem& problem, WorkspaceBundle& bundle, const Route& route)
       : problem_(problem),
-        rows_(Scaling::per_column(bundle, problem.rows(), problem.batch(), Scaling::Target::Unit)),
+        magnitudes_(bundle.take<int32_t>(problem.batch_size(), problem.rows())),
         scaled_(
             staging::take_row_major<T>(bundle, problem.rows(), problem.rows(), problem.batch())),
         factors_(problem, bundle, route, scaled_.template as<const T>()) {}
 
   void run() const {
     const CudaBackend& backend = backend_of(problem_);
-    // Without a status NaN passes through, for the LU to find.
-    staging::load(backend, problem_.input<T>(0).transposed(), scaled_.transposed(),
-                  {.scaling = rows_});
+    Matrices<const T> src = problem_.input<T>(0);
+    if (src.col_stride != 1) {
+      staging::copy(backend, src, scaled_);
+      src = scaled_.template as<const T>();
+    }
+    const int64_t rows = problem_.batch_size() * src.rows;
+    launch(backend, scale_rows<T>, staging::warp_grid(rows), src, scaled_.data, magnitudes_, rows);
     factors_.factor.run();
     const bool logarithmic = problem_.operands.size() - problem_.nr_inputs == 3;
     launch(backend, multiply_diagonals<T>, staging::warp_grid(problem_.batch_size()),
            {problem_.rows(), problem_.batch_size(), factors_.lu.data, factors_.pivots.data,
-            factors_.info.data, rows_.magnitudes.data, problem_.output<T>(0).data,
+            factors_.info.data, magnitudes_, problem_.output<T>(0).data,
             logarithmic ? problem_.output<lanes::Real<T>>(1).data : nullptr, problem_.info()});
   }
 
  private:
   const Problem& problem_;
-  Scaling rows_;
+  int32_t* magnitudes_;
   Matrices<T> scaled_;
   Factors<T> factors_;
 };

@@ -36,8 +36,7 @@ class SmallAlgorithms {
     static BatchRange preferred(const Problem& problem) {
       const bool shares_factors = std::is_same_v<Opr, Solve> &&
                                   problem.input(0).batch.distinct().size() < problem.batch_size();
-      const bool outgrown = std::is_same_v<Opr, LU> && crossovers::is_wide_small_lu(problem);
-      return shares_factors || outgrown ? kNeverPreferred : kAlwaysPreferred;
+      return shares_factors ? kNeverPreferred : kAlwaysPreferred;
     }
   };
 

@@ -18,7 +18,7 @@ struct TeamDet {
     load_row(team, window(team, task.src), a, &tile);
     const int32_t status = team.screen(a, kInfoNonFinite);
     const R row_exponent = -lanes::scale_exponent(lanes::normalise(a));
-    const Elimination<T, N> elimination(team, a, n);
+    const Elimination<T, N> elimination(team, a, n, tile);
 
     const auto det = product_across<N>(lanes::WideProduct<T>::of(
         elimination.swapped == team.lane ? elimination.pivot : -elimination.pivot,

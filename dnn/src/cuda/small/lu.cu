@@ -13,7 +13,7 @@ struct TeamLU {
     T a[N];
     load_row(team, window(team, task.src), a, &tile);
     int32_t status = team.screen(a, kInfoNonFinite);
-    const Elimination<T, N> elimination(team, a, static_cast<int>(task.pivots.cols));
+    const Elimination<T, N> elimination(team, a, static_cast<int>(task.pivots.cols), tile);
     status = graver(status, team.screen(a, kInfoOverflow));
 
     lanes::poison_if(status != 0, a);

@@ -13,11 +13,10 @@ struct TeamSolve {
 
   static LADNN_DEVICE int32_t run(const Team<N>& team, Shared& factors, const SolveTask<T>& task) {
     const auto n = static_cast<int>(task.src.rows);
-    prefetch_column(team, task.columns);
     T a[N];
     load_row(team, window(team, task.src), a, &factors.tile);
     int32_t status = team.screen(a, kInfoNonFinite);
-    const Elimination<T, N> elimination(team, a, n);
+    const Elimination<T, N> elimination(team, a, n, factors.tile);
     status = graver(status, elimination.first_zero_pivot(team));
     // An overflow elsewhere in the factors reaches a later pivot or the solution.
     status = graver(status, team.screen(elimination.pivot, kInfoOverflow));

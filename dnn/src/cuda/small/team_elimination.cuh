@@ -25,28 +25,20 @@ struct Elimination {
   T pivot = lanes::constant<T>(1);
 
   /// Leaves the thread's row of L and U in `a`. Zero rows of padding are never chosen.
-  LADNN_DEVICE Elimination(const Team<N>& team, T (&a)[N], int steps)
+  LADNN_DEVICE Elimination(const Team<N>& team, T (&a)[N], int steps, Tile<T, N>& free_tile)
       : position(team.lane), swapped(team.lane) {
-    LADNN_UNROLL
-    for (int k = 0; k < N; ++k) {
-      if (k >= steps) break;
-      const int owner =
-          k + 1 < N ? find_pivot(team, lanes::abs1(a[k]), k) : team.first(position == k) - 1;
-      const int vacated = team.from(owner, position);
-      const T value = team.from(owner, a[k]);
-      if (position == k) position = vacated;
-      if (team.lane == owner) position = k;
-      if (team.lane == k) {
-        swapped = vacated;
-        pivot = value;
-      }
-      if (k + 1 == N) break;
-      const T multiplier =
-          lanes::select(position > k, lanes::Divisor<T>(value).divide(a[k]), lanes::zero<T>());
-      if (position > k) a[k] = multiplier;
+    if constexpr (sizeof(T) == 16 && N == 32) {
+      eliminate_in_loop(team, a, steps, free_tile[team.lane]);
+    } else {
       LADNN_UNROLL
-      for (int j = k + 1; j < N; ++j)
-        a[j] = lanes::mul_add(-multiplier, team.from(owner, a[j]), a[j]);
+      for (int k = 0; k < N; ++k) {
+        if (k >= steps) break;
+        const auto [owner, multiplier] = take_pivot(team, a[k], k, k + 1 == N);
+        LADNN_UNROLL
+        for (int j = k + 1; j < N; ++j) {
+          a[j] = lanes::mul_add(-multiplier, team.from(owner, a[j]), a[j]);
+        }
+      }
     }
   }
 
@@ -55,6 +47,52 @@ struct Elimination {
   }
 
  private:
+  struct Step {
+    int owner;
+    T multiplier;
+  };
+
+  // `entry` is the thread's in column k, and becomes that of the factors.
+  LADNN_DEVICE Step take_pivot(const Team<N>& team, T& entry, int k, bool is_last) {
+    const int owner =
+        is_last ? team.first(position == k) - 1 : find_pivot(team, lanes::abs1(entry), k);
+    const int vacated = team.from(owner, position);
+    const T value = team.from(owner, entry);
+    if (position == k) position = vacated;
+    if (team.lane == owner) position = k;
+    if (team.lane == k) {
+      swapped = vacated;
+      pivot = value;
+    }
+    if (is_last) return {};
+    const T multiplier =
+        lanes::select(position > k, lanes::Divisor<T>(value).divide(entry), lanes::zero<T>());
+    if (position > k) entry = multiplier;
+    return {owner, multiplier};
+  }
+
+  // Unrolled, this type's steps would outgrow the instruction cache. Each one retires the first
+  // entry to `row`, and moves the others down one place as it updates them.
+  LADNN_DEVICE void eliminate_in_loop(const Team<N>& team, T (&a)[N], int steps, Line<T, N>& row) {
+    sync_warp();
+    LADNN_NO_UNROLL
+    for (int k = 0; k < steps; ++k) {
+      const auto [owner, multiplier] = take_pivot(team, a[0], k, false);
+      row[k] = a[0];
+      LADNN_UNROLL
+      for (int j = 1; j < N; ++j) {
+        if (j % 4 == 1 && j + k >= N) break;
+        a[j - 1] = lanes::mul_add(-multiplier, team.from(owner, a[j]), a[j]);
+      }
+    }
+    LADNN_UNROLL
+    for (int j = 0; j < N; ++j) {
+      if (steps + j < N) row[steps + j] = a[j];
+    }
+    row.read(a);
+    sync_warp();
+  }
+
   LADNN_DEVICE int find_pivot(const Team<N>& team, Real<T> size, int k) const {
     const int key = position >= k ? lanes::high_word(size) & INT32_MAX : -1;
     const bool candidate = key == team.max(key);

@@ -2,6 +2,7 @@
 // the source lies and writes it in the destination's, so both sides coalesce.
 #include "cuda/staging/copy.h"
 
+#include "cuda/blocked/transfer.cuh"
 #include "cuda/launch.cuh"
 #include "cuda/staging/status.cuh"
 
@@ -109,6 +110,50 @@ LADNN_DEVICE Fault diagonal_fault(Diagonal rule, T entry) {
   return rule == Diagonal::Pivots ? Fault::SingularLU : Fault::None;
 }
 
+/// A tile that lies off the diagonal and is not scaled needs no rule for single entries. Returns
+/// false, having done nothing, for any other tile, or for one that holds NaN or Inf.
+template <class T>
+LADNN_DEVICE bool copy_plain_tile(const Tile& tile, const Source<T>& from, const Matrices<T>& to,
+                                  const Scaling& scaling) {
+  constexpr int kShortestLine = 16;
+  const Matrices<const T>& source = from.matrices;
+  const int64_t last_row = tile.first_row + tile.rows - 1,
+                last_col = tile.first_col + tile.cols - 1;
+  const bool whole =
+      from.part.below && from.part.diagonal && from.part.above && from.diagonal == Diagonal::Plain;
+  if (!whole && last_row >= tile.first_col && last_col >= tile.first_row) return false;
+  if (scaling.magnitudes.data || smaller(tile.rows, tile.cols) < kShortestLine) return false;
+  const auto window = [&]<class U>(const Matrices<U>& view) {
+    return Window<U>{view.at(tile.matrix) + view.offset(tile.first_row, tile.first_col),
+                     tile.rows,
+                     tile.cols,
+                     view.row_stride,
+                     view.col_stride,
+                     view.conjugate};
+  };
+  if (!from.part.contains(tile.first_row, tile.first_col)) {
+    blocked::for_each_entry(window(to),
+                            [](int /*i*/, int /*j*/, T& entry) { entry = lanes::zero<T>(); });
+    return true;
+  }
+  if (last_row >= source.rows || last_col >= source.cols) return false;
+
+  T* const entries = blocked::block_memory<T>();
+  blocked::for_each_entry(window(source), [&](int i, int j, const T& entry) {
+    blocked::copy_async(entries + i * tile.pitch + j, &entry);
+  });
+  blocked::await_copies();
+  lanes::Screen<lanes::Real<T>> screen;
+  blocked::for_each_entry(window(source), [&](int i, int j, const T& /*entry*/) {
+    screen.add(entries[i * tile.pitch + j]);
+  });
+  if (sync_block_any(screen.caught())) return false;
+  blocked::for_each_entry(window(to), [&](int i, int j, T& entry) {
+    entry = lanes::conj_if(source.conjugate != to.conjugate, entries[i * tile.pitch + j]);
+  });
+  return true;
+}
+
 template <class T>
 __global__ void __launch_bounds__(kMostThreads)
     copy_tiles(Tiling tiling, Source<T> from, Matrices<T> to, Scaling scaling, uint32_t* ranks,
@@ -116,6 +161,7 @@ __global__ void __launch_bounds__(kMostThreads)
   await_kernel_ahead();
   using R = lanes::Real<T>;
   const Tile tile(tiling);
+  if (copy_plain_tile(tile, from, to, scaling)) return;
   T* entries = shared_memory<T>();
   from.read(tile, entries);
 

@@ -1,0 +1,32 @@
+// Right-looking Cholesky in a team. Thread i holds row i; each step's column goes round through
+// shared memory. What a thread holds beyond its diagonal is scratch that no one reads.
+#pragma once
+
+#include "cuda/small/team.cuh"
+
+namespace ladnn::cuda {
+
+/// Returns the first leading minor that is not positive; an overflow in a row shows there too.
+template <class T, int N>
+LADNN_DEVICE int32_t factor_cholesky(const Team<N>& team, Tile<T, N>& tile, T (&a)[N], int n) {
+  bool positive = true;
+  LADNN_UNROLL
+  for (int k = 0; k < N; ++k) {
+    if (k >= n) break;
+    const Real<T> minor = team.from(k, lanes::real(a[k]));
+    const lanes::Root<Real<T>> root(minor);
+    const T entry = a[k] * root.inverse;
+    tile[k][team.lane] = entry;
+    a[k] = team.lane > k ? entry : lanes::zero<T>();
+    if (team.lane == k) {
+      a[k] = T(root.value);
+      positive = minor > 0;
+    }
+    sync_warp();
+    tile[k].visit(k + 1, N,
+                  [&](int j, T other) { a[j] = lanes::mul_add(-entry, lanes::conj(other), a[j]); });
+  }
+  return team.first(!positive);
+}
+
+}  // namespace ladnn::cuda
