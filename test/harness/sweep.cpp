@@ -57,7 +57,9 @@ class Sweep {
   // Past what a warp, and then a block, holds of one column.
   void very_rectangular() {
     for (const auto& [m, n] : Shapes{{300, 70}, {600, 37}, {1030, 18}, {8300, 3}}) {
-      check(next(), 1, m, n, 2, Kind::Gaussian);
+      // A square factor of the tallest would take the Checker over 10 GB.
+      const bool thin_only = m > 2000 && variants_[0].is<SVD, QR>();
+      check(thin_only ? variants_[0] : next(), 1, m, n, 2, Kind::Gaussian);
       if (takes(n, m) && m < 1000) check(next(), 1, n, m, 2, Kind::Gaussian);
     }
   }
