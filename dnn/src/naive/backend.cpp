@@ -5,7 +5,7 @@
 
 namespace ladnn::naive {
 
-NaiveBackend::NaiveBackend(HandleType type) : type_(type) {
+NaiveBackend::NaiveBackend() {
   add<SVD>(svd_algorithms());
   add<Eigh>(eigh_algorithms());
   add<Det>(det_algorithms());

@@ -7,11 +7,8 @@ namespace ladnn::naive {
 /// The reference: LAPACK, one matrix at a time.
 class NaiveBackend : public Backend {
  public:
-  explicit NaiveBackend(HandleType type);
-  HandleType type() const final { return type_; }
-
- private:
-  HandleType type_;
+  NaiveBackend();
+  HandleType type() const final { return HandleType::NAIVE; }
 };
 
 }  // namespace ladnn::naive

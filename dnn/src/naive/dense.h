@@ -8,6 +8,7 @@
 
 #include "common/matrices.h"
 #include "common/workspace_bundle.h"
+#include "naive/passes.h"
 
 namespace ladnn::naive {
 
@@ -64,12 +65,47 @@ T element(const Matrices<const T>& source, const T* matrix, int64_t row, int64_t
 }
 
 /// Which entries are read or written. The others are zero.
-enum class Part { All, Upper, Lower, StrictlyLower, StrictlyUpper, HermitianLower };
+enum class Part { All, Upper, Lower, StrictlyLower, StrictlyUpper };
 
-constexpr bool includes(Part part, int row, int col) {
-  if (part == Part::All) return true;
-  if (row == col) return part != Part::StrictlyLower && part != Part::StrictlyUpper;
-  return (row < col) == (part == Part::Upper || part == Part::StrictlyUpper);
+/// The rows of column `col` that lie in `part`: the first, and the one after the last.
+constexpr std::pair<int, int> rows_in(Part part, int col, int rows) {
+  if (part == Part::All) return {0, rows};
+  const bool upper = part == Part::Upper || part == Part::StrictlyUpper;
+  const int edge = std::min(rows, col + (part == Part::Upper || part == Part::StrictlyLower));
+  return upper ? std::pair(0, edge) : std::pair(edge, rows);
+}
+
+/// The real and imaginary parts of some numbers, over which loops vectorise.
+template <class T>
+std::span<Real<T>> parts_of(std::span<T> values) {
+  return {reinterpret_cast<Real<T>*>(values.data()), values.size_bytes() / sizeof(Real<T>)};
+}
+
+template <class T>
+void scale_by_power_of_two(std::span<T> values, int exponent) {
+  const std::span parts = parts_of(values);
+  const Real<T> factor = std::ldexp(Real<T>(1), exponent);
+  if (!std::isnormal(factor)) {
+    for (Real<T>& x : parts) x = std::ldexp(x, exponent);
+  } else if (exponent != 0) {
+#pragma omp simd
+    for (size_t i = 0; i < parts.size(); ++i) parts[i] *= factor;
+  }
+}
+
+template <class T>
+void conjugate_all(std::span<T> values) {
+  for (T& z : values) z = conjugate(z);
+}
+
+/// For a column-major matrix without gaps.
+template <class T>
+void clear_outside(Part part, T* matrix, int rows, int cols) {
+  for (int j = 0; part != Part::All && j < cols; ++j, matrix += rows) {
+    const auto [first, end] = rows_in(part, j, rows);
+    std::fill(matrix, matrix + first, T{});
+    std::fill(matrix + end, matrix + rows, T{});
+  }
 }
 
 template <class T>
@@ -102,29 +138,32 @@ class Dense {
     return view;
   }
 
-  bool is_finite() const { return std::ranges::all_of(values(), naive::is_finite<T>); }
+  std::span<T> column(int col) const { return values().subspan(col * rows_, rows_); }
 
-  /// Copies the top left of matrix `index`, and says whether all that it read is finite.
+  bool is_finite() const { return all_finite(parts_of(values())); }
+
+  /// Copies the top left of matrix `index`, and says whether all of `part` is finite.
   bool load(const Matrices<const T>& source, int64_t index, Part part = Part::All) const {
-    const T* matrix = source.at(index);
-    for (int j = 0; j < cols_; ++j) {
-      for (int i = 0; i < rows_; ++i) {
-        const T value = includes(part, i, j) ? element(source, matrix, i, j) : T{};
-        (*this)(i, j) = part == Part::HermitianLower && i == j ? T(std::real(value)) : value;
-      }
-    }
+    copy_matrix<T>({source.at(index), source.row_stride, source.col_stride}, {data_, 1, rows_},
+                   rows_, cols_);
+    if (source.conjugate) conjugate_all(values());
+    clear_outside(part, data_, rows_, cols_);
     return is_finite();
   }
 
-  /// Fills matrix `index` of `target` from the top left of this one.
-  void store(const Matrices<T>& target, int64_t index, Part part = Part::All) const {
+  /// The same for a triangle of a Hermitian matrix, whose diagonal is taken as real.
+  bool load_hermitian(const Matrices<const T>& source, int64_t index, Part part) const {
+    const bool finite = load(source, index, part);
+    for (int i = 0; i < cols_; ++i) (*this)(i, i) = std::real((*this)(i, i));
+    return finite || is_finite();
+  }
+
+  /// Fills matrix `index` of `target`, which has no gaps, from the top left of this one.
+  void store(const Matrices<T>& target, int64_t index) const {
     T* matrix = target.at(index);
-    for (int i = 0; i < target.rows; ++i) {
-      for (int j = 0; j < target.cols; ++j) {
-        const T value = includes(part, i, j) ? (*this)(i, j) : T{};
-        matrix[target.offset(i, j)] = target.conjugate ? conjugate(value) : value;
-      }
-    }
+    copy_matrix<T>({data_, 1, rows_}, {matrix, target.row_stride, target.col_stride}, target.rows,
+                   target.cols);
+    if (target.conjugate) conjugate_all(std::span(matrix, target.rows * target.cols));
   }
 
   /// Stores a result that may have overflowed, and returns its `info`.
@@ -134,19 +173,18 @@ class Dense {
   }
 
   void scale(int exponent, Part part = Part::All) const {
+    if (part == Part::All) return scale_by_power_of_two(values(), exponent);
     for (int j = 0; j < cols_; ++j) {
-      for (int i = 0; i < rows_; ++i) {
-        if (includes(part, i, j)) (*this)(i, j) = times_power_of_two((*this)(i, j), exponent);
-      }
+      const auto [first, end] = rows_in(part, j, rows_);
+      scale_by_power_of_two(column(j).subspan(first, end - first), exponent);
     }
   }
 
   /// Scales the largest entry to about 1, and returns the exponent that undoes it.
   int normalise() const {
-    Real<T> largest = 0;
-    for (const T& z : values()) largest = std::max(largest, larger_part(z));
-    scale(-exponent_of(largest));
-    return exponent_of(largest);
+    const int exponent = exponent_of(largest_size(parts_of(values())));
+    scale(-exponent);
+    return exponent;
   }
 
  private:

@@ -56,14 +56,16 @@ struct Elimination {
       : lu(bundle, rows, cols), pivots(bundle, 1, std::min(rows, cols)) {}
 
   /// `load()` fills `lu` and says whether it is finite. Returns that, or the first zero pivot; the
-  /// factors may still have overflowed.
+  /// factors may still have `overflowed`.
   template <class Load>
-  int32_t factor(Load load) const {
+  int32_t factor(Load load) {
     if (!load()) return kInfoNonFinite;
     lapack::getrf(lu, pivots);
+    overflowed = false;
     if (!diagonal_has_safe_reciprocals(lu) || !lu.is_finite()) {
       load();
       factor_by_division();
+      overflowed = !lu.is_finite();
     }
     return first_zero_on_diagonal(lu);
   }
@@ -87,7 +89,9 @@ struct Elimination {
 
   /// getrs, in steps: OpenBLAS's own starts threads for the smallest system.
   void solve(const Dense<T>& b) const {
-    for (int k = 0; k < pivots.size(); ++k) swap_rows(b, k, pivots[k] - 1);
+    for (int j = 0; j < b.cols(); ++j) {
+      for (int k = 0; k < pivots.size(); ++k) std::swap(b(k, j), b(pivots[k] - 1, j));
+    }
     solve_triangular(lu, /*upper=*/false, /*unit=*/true, b);
     solve_triangular(lu, /*upper=*/true, /*unit=*/false, b);
   }
@@ -96,11 +100,14 @@ struct Elimination {
   void solve_transposed(const Dense<T>& b) const {
     solve_triangular(lu, /*upper=*/false, /*unit=*/false, b);
     solve_triangular(lu, /*upper=*/true, /*unit=*/true, b);
-    for (int k = pivots.size() - 1; k >= 0; --k) swap_rows(b, k, pivots[k] - 1);
+    for (int j = 0; j < b.cols(); ++j) {
+      for (int k = pivots.size() - 1; k >= 0; --k) std::swap(b(k, j), b(pivots[k] - 1, j));
+    }
   }
 
   Dense<T> lu;
   Dense<int> pivots;
+  bool overflowed = false;
 };
 
 }  // namespace ladnn::naive

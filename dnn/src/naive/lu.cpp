@@ -17,11 +17,10 @@ class NaiveLU final : public MatrixLoop {
 
  private:
   int32_t compute(int64_t index) override {
-    const int32_t info =
-        factors_.factor([&] { return factors_.lu.load(problem().input<T>(0), index); });
+    const int32_t info = factors_.factor([&] { return factors_.lu.load(input<T>(0), index); });
     if (info == kInfoNonFinite) return info;
-    if (!factors_.lu.is_finite()) return kInfoOverflow;
-    factors_.lu.store(problem().output<T>(0), index);
+    if (factors_.overflowed) return kInfoOverflow;
+    factors_.lu.store(output<T>(0), index);
     std::ranges::copy(factors_.pivots.values(), pivots(index));
     return info;
   }
@@ -32,7 +31,7 @@ class NaiveLU final : public MatrixLoop {
     std::iota(pivots(index), pivots(index) + factors_.pivots.size(), 1);
   }
 
-  int32_t* pivots(int64_t index) const { return problem().output<int32_t>(1).at(index); }
+  int32_t* pivots(int64_t index) const { return output<int32_t>(1).at(index); }
 
   Elimination<T> factors_;
 };
@@ -51,7 +50,7 @@ class Determinant : public MatrixLoop {
     const Dense<T>& lu = factors_.lu;
     const int32_t info = factors_.factor([&] { return load_with_scaled_rows(index); });
     if (info == kInfoNonFinite) return info;
-    if (info == 0 && !lu.is_finite()) return kInfoOverflow;
+    if (info == 0 && factors_.overflowed) return kInfoOverflow;
     Wide mantissa = info == 0 ? 1 : 0;
     for (int i = 0; info == 0 && i < lu.rows(); ++i) {
       mantissa *= Wide(factors_.pivots[i] == i + 1 ? lu(i, i) : -lu(i, i));
@@ -65,15 +64,14 @@ class Determinant : public MatrixLoop {
 
   bool load_with_scaled_rows(int64_t index) {
     const Dense<T>& a = factors_.lu;
-    if (!a.load(problem().input<T>(0), index)) return false;
+    if (!a.load(input<T>(0).transposed(), index)) return false;
     exponent_ = 0;
-    for (int i = 0; i < a.rows(); ++i) {
-      Real<T> largest = 0;
-      for (int j = 0; j < a.cols(); ++j) largest = std::max(largest, larger_part(a(i, j)));
-      const int own = exponent_of(largest);
-      for (int j = 0; j < a.cols(); ++j) a(i, j) = times_power_of_two(a(i, j), -own);
+    for (int i = 0; i < a.cols(); ++i) {
+      const int own = exponent_of(largest_size(parts_of(a.column(i))));
+      scale_by_power_of_two(a.column(i), -own);
       exponent_ += own;
     }
+    transpose_in_place(a.data(), a.rows());
     return true;
   }
 
@@ -88,8 +86,7 @@ class NaiveDet final : public Determinant<T> {
 
  private:
   void store(int64_t index, Wide mantissa, int exponent) const override {
-    *this->problem().template output<T>(0).at(index) =
-        narrow<T>(times_power_of_two(mantissa, exponent));
+    *this->template output<T>(0).at(index) = narrow<T>(times_power_of_two(mantissa, exponent));
   }
 };
 
@@ -101,8 +98,8 @@ class NaiveSlogDet final : public Determinant<T> {
  private:
   void store(int64_t index, Wide mantissa, int exponent) const override {
     const long double size = std::abs(mantissa);
-    *this->problem().template output<T>(0).at(index) = size == 0 ? T{} : narrow<T>(mantissa / size);
-    *this->problem().template output<Real<T>>(1).at(index) =
+    *this->template output<T>(0).at(index) = size == 0 ? T{} : narrow<T>(mantissa / size);
+    *this->template output<Real<T>>(1).at(index) =
         static_cast<Real<T>>(std::log(size) + exponent * std::numbers::ln2_v<long double>);
   }
 };

@@ -17,17 +17,27 @@ class MatrixLoop {
 
  protected:
   const Problem& problem() const { return problem_; }
+  template <class T>
+  Matrices<const T> input(size_t i) const {
+    return problem_.input<T>(i);
+  }
+  template <class T>
+  Matrices<T> output(size_t i) const {
+    return problem_.output<T>(i);
+  }
 
  private:
   /// Writes the outputs of one matrix, unless it fails, and returns its `info`.
   virtual int32_t compute(int64_t index) = 0;
   /// Writes the outputs of a matrix whose `info` is not 0: NaN, unless overridden.
   virtual void on_failure(int64_t index, int32_t info);
-  /// The matrix that is computed at this step.
-  virtual int64_t index_at(int64_t step) const { return step; }
 
-  const Problem& problem_;
+  Problem problem_;
 };
+
+/// Moves the batch axes that broadcast the first input to the end, so that all uses of one matrix
+/// come in a row. The outputs' batches, `info`'s too, are then no longer in order.
+Problem with_repeats_last(const Problem& problem);
 
 /// Fills matrix `index` of floating output `output`.
 void fill_with_nan(const Problem& problem, size_t output, int64_t index);

@@ -48,8 +48,8 @@ class NaiveHouseholder final : public MatrixLoop {
  private:
   int32_t compute(int64_t index) override {
     if (const int32_t info = packed_.factor(problem(), index)) return info;
-    packed_.a.store(problem().output<T>(0), index);
-    packed_.tau.store(problem().output<T>(1), index);
+    packed_.a.store(output<T>(0), index);
+    packed_.tau.store(output<T>(1), index);
     return kInfoSuccess;
   }
 
@@ -68,7 +68,10 @@ class NaiveQR final : public MatrixLoop {
  private:
   int32_t compute(int64_t index) override {
     if (const int32_t info = packed_.factor(problem(), index)) return info;
-    packed_.a.store(problem().output<T>(1), index, Part::Upper);
+    const Matrices<T> r = output<T>(1);
+    packed_.a.store(r, index);
+    // Read by columns, r is its transpose.
+    clear_outside(Part::Lower, r.at(index), static_cast<int>(r.cols), static_cast<int>(r.rows));
     if (q_.cols == 0) return kInfoSuccess;
     const Dense<T> q = packed_.a.first_columns(static_cast<int>(q_.cols));
     lapack::orgqr(q, packed_.tau, packed_.work);
@@ -90,7 +93,7 @@ class NaiveHouseholderProduct final : public MatrixLoop {
   int32_t compute(int64_t index) override {
     if (!packed_.load(problem(), index)) return kInfoNonFinite;
     lapack::orgqr(packed_.a, packed_.tau, packed_.work);
-    return packed_.a.store_result(problem().output<T>(0), index);
+    return packed_.a.store_result(output<T>(0), index);
   }
 
   Reflectors<T> packed_;
@@ -114,7 +117,7 @@ class NaiveHouseholderApply final : public MatrixLoop {
       return kInfoNonFinite;
     }
     lapack::ormqr(param_.left, param_.op != Op::None, packed_.a, packed_.tau, c_, packed_.work);
-    return c_.store_result(problem().output<T>(0), index);
+    return c_.store_result(output<T>(0), index);
   }
 
   HouseholderApplyParam param_;

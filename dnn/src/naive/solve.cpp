@@ -9,45 +9,33 @@ namespace {
 
 // Returns 0 only if the factors can be solved with.
 template <class T>
-int32_t factor_for_solving(const Elimination<T>& factors, const Problem& problem, int64_t index) {
+int32_t factor_for_solving(Elimination<T>& factors, const Problem& problem, int64_t index) {
   const int32_t info = factors.factor([&] { return factors.lu.load(problem.input<T>(0), index); });
-  return info == 0 && !factors.lu.is_finite() ? kInfoOverflow : info;
+  return info == 0 && factors.overflowed ? kInfoOverflow : info;
 }
 
 template <class T>
 class NaiveSolve final : public MatrixLoop {
  public:
   NaiveSolve(const Problem& problem, WorkspaceBundle& bundle)
-      : MatrixLoop(problem),
+      : MatrixLoop(with_repeats_last(problem)),
         factors_(bundle, problem.rows(), problem.rows()),
-        b_(bundle, problem.rows(), problem.input(1).cols),
-        distinct_(problem.batch().packed(1)),
-        repeats_(distinct_) {
-    const Batch own = problem.input(0).batch;
-    for (int i = 0; i < own.ndim; ++i) (own.stride[i] == 0 ? distinct_ : repeats_).shape[i] = 1;
-  }
+        b_(bundle, problem.rows(), problem.input(1).cols) {}
 
  private:
-  // All uses of one `a` come in a row, whichever axes broadcast it.
-  int64_t index_at(int64_t step) const override {
-    return distinct_.offset(step / repeats_.size()) + repeats_.offset(step % repeats_.size());
-  }
-
   int32_t compute(int64_t index) override {
-    if (const T* a = problem().input<T>(0).at(index); a != factored_) {
+    if (const T* a = input<T>(0).at(index); a != factored_) {
       factored_ = a;
       factor_info_ = factor_for_solving(factors_, problem(), index);
     }
-    if (!b_.load(problem().input<T>(1), index)) return kInfoNonFinite;
+    if (!b_.load(input<T>(1), index)) return kInfoNonFinite;
     if (factor_info_ != 0) return factor_info_;
     factors_.solve(b_);
-    return b_.store_result(problem().output<T>(0), index);
+    return b_.store_result(output<T>(0), index);
   }
 
   Elimination<T> factors_;
   Dense<T> b_;
-  // Positions in the batch, along the axes on which `a` varies and along the others.
-  Batch distinct_, repeats_;
   const T* factored_ = nullptr;
   int32_t factor_info_ = 0;
 };
@@ -66,7 +54,7 @@ class NaiveMatrixInverse final : public MatrixLoop {
     std::ranges::fill(x_.values(), T{});
     for (int i = 0; i < x_.rows(); ++i) x_(i, i) = 1;
     factors_.solve(x_);
-    return x_.store_result(problem().output<T>(0), index);
+    return x_.store_result(output<T>(0), index);
   }
 
   Elimination<T> factors_;
@@ -84,8 +72,7 @@ class NaiveLUSolve final : public MatrixLoop {
 
  private:
   int32_t compute(int64_t index) override {
-    if (!factors_.lu.load(problem().input<T>(0).apply(op_), index) ||
-        !b_.load(problem().input<T>(2), index)) {
+    if (!factors_.lu.load(input<T>(0).apply(op_), index) || !b_.load(input<T>(2), index)) {
       return kInfoNonFinite;
     }
     if (!load_pivots(index)) return kInfoBadPivot;
@@ -95,11 +82,11 @@ class NaiveLUSolve final : public MatrixLoop {
     } else {
       factors_.solve_transposed(b_);
     }
-    return b_.store_result(problem().output<T>(0), index);
+    return b_.store_result(output<T>(0), index);
   }
 
   bool load_pivots(int64_t index) const {
-    const auto pivots = problem().input<int32_t>(1);
+    const auto pivots = input<int32_t>(1);
     for (int k = 0; k < pivots.cols; ++k) {
       const int32_t pivot = pivots.at(index)[pivots.offset(0, k)];
       if (pivot < 1 || pivot > pivots.cols) return false;

@@ -12,11 +12,15 @@ namespace {
 // this took out.
 template <class T>
 T fix_phase(const Dense<T>& vectors, int col) {
-  constexpr auto kNearlyLargest = static_cast<Real<T>>(0.999);
+  constexpr auto kNearlyLargest = static_cast<Real<T>>(0.999 * 0.999);
+  const auto square = [&](int i) {
+    return std::real(vectors(i, col)) * std::real(vectors(i, col)) +
+           std::imag(vectors(i, col)) * std::imag(vectors(i, col));
+  };
   Real<T> largest = 0;
-  for (int i = 0; i < vectors.rows(); ++i) largest = std::max(largest, std::abs(vectors(i, col)));
+  for (int i = 0; i < vectors.rows(); ++i) largest = std::max(largest, square(i));
   int lead = 0;
-  while (std::abs(vectors(lead, col)) < kNearlyLargest * largest) ++lead;
+  while (square(lead) < kNearlyLargest * largest) ++lead;
   const Real<T> size = std::abs(vectors(lead, col));
   const T phase = vectors(lead, col) / size;
   for (int i = 0; i < vectors.rows(); ++i) vectors(i, col) *= conjugate(phase);
@@ -36,18 +40,18 @@ class NaiveEigh final : public MatrixLoop {
 
  private:
   int32_t compute(int64_t index) override {
-    const auto src = problem().input<T>(0);
-    if (!a_.load(param_.upper ? src.adjoint() : src, index, Part::HermitianLower)) {
+    const auto src = input<T>(0);
+    if (!a_.load_hermitian(param_.upper ? src.adjoint() : src, index, Part::Lower)) {
       return kInfoNonFinite;
     }
     const int exponent = a_.normalise();
     if (lapack::syevd_lower(param_.compute_v, a_, w_, scratch_) != 0) return kInfoNoConvergence;
     if (param_.compute_v) {
       for (int j = 0; j < a_.cols(); ++j) fix_phase(a_, j);
-      a_.store(problem().output<T>(1), index);
+      a_.store(output<T>(1), index);
     }
     w_.scale(exponent);
-    return w_.store_result(problem().output<Real<T>>(0), index);
+    return w_.store_result(output<Real<T>>(0), index);
   }
 
   EighParam param_;
@@ -78,7 +82,7 @@ class NaiveSvd final : public MatrixLoop {
   }
 
   int32_t compute(int64_t index) override {
-    const auto src = problem().input<T>(0);
+    const auto src = input<T>(0);
     if (!svd_.a.load(src, index)) return kInfoNonFinite;
     const int exponent = svd_.a.normalise();
     if (svd_.gesdd() != 0) {  // the slower gesvd converges more often
@@ -88,7 +92,7 @@ class NaiveSvd final : public MatrixLoop {
     }
     if (svd_.job != 'N') store_vectors(index);
     for (Real<T>& value : svd_.s.values()) value = std::ldexp(std::abs(value), exponent);
-    return svd_.s.store_result(problem().output<Real<T>>(1), index);
+    return svd_.s.store_result(output<Real<T>>(1), index);
   }
 
   void store_vectors(int64_t index) const {

@@ -9,29 +9,30 @@
 namespace ladnn::naive {
 namespace {
 
+// Works on the transpose, whose other triangle has the transposed factor: rows copy fastest.
 template <class T>
 class NaiveCholesky final : public MatrixLoop {
  public:
   NaiveCholesky(const Problem& problem, WorkspaceBundle& bundle)
       : MatrixLoop(problem),
-        to_lower_(problem.param<Cholesky>().upper ? Op::Adjoint : Op::None),
+        upper_(!problem.param<Cholesky>().upper),
         a_(bundle, problem.rows(), problem.rows()) {}
 
  private:
   int32_t compute(int64_t index) override {
-    if (!a_.load(problem().input<T>(0).apply(to_lower_), index, Part::HermitianLower)) {
+    if (!a_.load_hermitian(input<T>(0).transposed(), index, upper_ ? Part::Upper : Part::Lower)) {
       return kInfoNonFinite;
     }
-    const int info = lapack::potrf_lower(a_);
+    const int info = lapack::potrf(a_, upper_);
     // Only a minor that is not positive lets a row overflow, but potrf takes the NaN for a pivot.
     for (int i = 0; i < (info == 0 ? a_.rows() : info - 1); ++i) {
       if (!is_finite(a_(i, i))) return i + 1;
     }
-    a_.store(problem().output<T>(0).apply(to_lower_), index, Part::Lower);
+    a_.store(output<T>(0).transposed(), index);
     return info;
   }
 
-  Op to_lower_;
+  bool upper_;
   Dense<T> a_;
 };
 
@@ -47,14 +48,14 @@ class NaiveCholeskySolve final : public MatrixLoop {
 
  private:
   int32_t compute(int64_t index) override {
-    if (!a_.load(lower_, index, Part::Lower) || !b_.load(problem().input<T>(1), index)) {
+    if (!a_.load(lower_, index, Part::Lower) || !b_.load(input<T>(1), index)) {
       return kInfoNonFinite;
     }
     if (const int32_t info = first_zero_on_diagonal(a_)) return info;
     solve_triangular(a_, /*upper=*/false, /*unit=*/false, b_);
     a_.load(lower_.adjoint(), index, Part::Upper);
     solve_triangular(a_, /*upper=*/true, /*unit=*/false, b_);
-    return b_.store_result(problem().output<T>(0), index);
+    return b_.store_result(output<T>(0), index);
   }
 
   Matrices<const T> lower_;
@@ -80,13 +81,13 @@ class NaiveTriangularSolve final : public MatrixLoop {
   }
 
   int32_t compute(int64_t index) override {
-    if (!a_.load(problem().input<T>(0).apply(param_.op).apply(to_left_), index, part()) ||
-        !b_.load(problem().input<T>(1).apply(to_left_), index)) {
+    if (!a_.load(input<T>(0).apply(param_.op).apply(to_left_), index, part()) ||
+        !b_.load(input<T>(1).apply(to_left_), index)) {
       return kInfoNonFinite;
     }
     if (const int32_t info = param_.unit_diagonal ? 0 : first_zero_on_diagonal(a_)) return info;
     solve_triangular(a_, upper_, param_.unit_diagonal, b_);
-    return b_.store_result(problem().output<T>(0).apply(to_left_), index);
+    return b_.store_result(output<T>(0).apply(to_left_), index);
   }
 
   TriangularSolveParam param_;
