@@ -6,8 +6,8 @@ CMAKE_FLAGS ?=
 POINTS ?=
 PYTHON ?= python3
 
-BUILD_PACKAGES := g++ cmake ninja-build ccache libopenblas-dev liblapacke-dev
-TEST_PACKAGES := libgtest-dev libboost-context-dev libbenchmark-dev
+BUILD_PACKAGES := g++ cmake ninja-build ccache libopenblas-dev liblapacke-dev libxsimd-dev
+TEST_PACKAGES := libgtest-dev libboost-context-dev libbenchmark-dev libeigen3-dev qemu-user
 LINT_PACKAGES := clang-format clang-tidy jq git
 
 # NVIDIA's installer leaves nvcc off the path.

@@ -1,4 +1,5 @@
 file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS src/common/*.cpp src/naive/*.cpp src/cpu/*.cpp)
+list(FILTER host_sources EXCLUDE REGEX "/src/cpu/simd/")
 file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS src/cuda/*.cpp src/cuda/*.cu)
 
 # Private headers, for the library's parts and for the emulator.
@@ -15,6 +16,7 @@ endif()
 
 add_library(ladnn_host OBJECT ${host_sources})
 target_link_libraries(ladnn_host PUBLIC ladnn_internal ladnn_lapack)
+include(src/cpu/cpu.cmake)
 
 add_library(ladnn SHARED src/backends.cpp)
 add_library(ladnn::ladnn ALIAS ladnn)

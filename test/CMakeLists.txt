@@ -20,6 +20,7 @@ else()
   # Only for harness/gpu.cpp to link: every test that would call it is skipped.
   target_link_libraries(ladnn_test PRIVATE ladnn_emulator)
 endif()
+include(cpu/cpu.cmake)
 
 file(GLOB emulator_tests CONFIGURE_DEPENDS emulator/*_test.cpp)
 add_executable(ladnn_emulator_test harness/gpu.cpp ${emulator_tests})

@@ -1,5 +1,6 @@
 // The only file that knows which backends exist.
 #include "common/check.h"
+#include "cpu/backend.h"
 #include "ladnn/handle.h"
 #include "naive/backend.h"
 #if LADNN_WITH_CUDA
@@ -29,7 +30,8 @@ std::unique_ptr<Handle> Handle::make(HandleType type, int device) {
   if (device != kCurrentDevice && device != 0) {
     fail("Handle: device must be 0 for ", to_string(type), ", got ", device);
   }
-  return std::make_unique<naive::NaiveBackend>(type);
+  if (type == HandleType::CPU) return std::make_unique<cpu::CpuBackend>();
+  return std::make_unique<naive::NaiveBackend>();
 }
 
 }  // namespace ladnn

@@ -21,14 +21,17 @@ class BrokenDevice final : public Device {
   Damage damage_;
 };
 
-// Five matrices of 4 x 4 must give one failure, which mentions `fault`.
+// The smallest side at which every host algorithm has a workspace.
+constexpr int64_t kWithWorkspace = 5;
+
+// Five matrices of n x n must give one failure, which mentions `fault`.
 void expect_caught(const Target& target, const Operation& operation, const std::string& fault,
-                   const Damage& damage, Kind kind = Kind::Gaussian) {
+                   const Damage& damage, Kind kind = Kind::Gaussian, int64_t n = 4) {
   BrokenDevice device(target.device.handle().type(), damage);
   ::testing::TestPartResultArray results;
   {
     const ::testing::ScopedFakeTestPartResultReporter intercept(&results);
-    AnyChecker({device, DType::Float32}, operation).set_generator(kind).exec_sized(5, 4, 4);
+    AnyChecker({device, DType::Float32}, operation).set_generator(kind).exec_sized(5, n, n);
   }
   const std::string message = results.size() ? results.GetTestPartResult(0).message() : "";
   if (message.find(fault) != std::string::npos) return;
@@ -111,18 +114,25 @@ LADNN_TEST(Host, Checker, CatchesStrayWrites) {
   expect_caught(target, solve, "changed its input b", [](const Arguments& a) {
     negate(static_cast<float*>(const_cast<void*>(a.inputs[1].ptr)), 1);
   });
-  expect_caught(target, solve, "past the end of the workspace",
-                [&](const Arguments& a) { workspace(a)[a.workspace.size] = 0; });
-  expect_caught(target, solve, "before the start of the workspace",
-                [&](const Arguments& a) { workspace(a)[-1] = 0; });
+  expect_caught(
+      target, solve, "past the end of the workspace",
+      [&](const Arguments& a) { workspace(a)[a.workspace.size] = 0; }, Kind::Gaussian,
+      kWithWorkspace);
+  expect_caught(
+      target, solve, "before the start of the workspace",
+      [&](const Arguments& a) { workspace(a)[-1] = 0; }, Kind::Gaussian, kWithWorkspace);
 }
 
 LADNN_TEST(Host, Checker, CatchesBitsThatVary) {
   const Operation solve = Operation::of<Solve>();
   const auto nudge = [](const Arguments& a) { *output(a, 0) = std::nextafter(*output(a, 0), 0.F); };
-  expect_caught(target, solve, "second run", [&](const Arguments& a) {
-    if (static_cast<const unsigned char*>(a.workspace.ptr)[a.workspace.size - 1] == 0xff) nudge(a);
-  });
+  expect_caught(
+      target, solve, "second run",
+      [&](const Arguments& a) {
+        if (static_cast<const unsigned char*>(a.workspace.ptr)[a.workspace.size - 1] == 0xff)
+          nudge(a);
+      },
+      Kind::Gaussian, kWithWorkspace);
   expect_caught(target, solve, "not BATCH_INVARIANT", [&](const Arguments& a) {
     if (a.outputs[0].layout.shape[0] < 5) nudge(a);
   });

@@ -15,9 +15,10 @@ HostTensors gaussian(const Operation& operation, DType dtype, int64_t m, int64_t
 
 LADNN_TEST(Host, Memory, ExecAllocatesNothing) {
   const int64_t at_start = allocations;
-  const std::vector<Operation> operations = all_operations();
+  gaussian(all_operations().front(), DType::Float32, 3, 3);
   if (allocations == at_start) return skip("a sanitizer has taken over malloc");
-  for (const Operation& operation : operations) {
+  target.device.handle().prepare();
+  for (const Operation& operation : all_operations()) {
     for (const DType dtype : {DType::Float32, DType::Complex128}) {
       for (const int64_t n : {3, 70}) {
         const Context context(operation.to_string());

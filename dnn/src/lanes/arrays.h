@@ -17,6 +17,11 @@ LADNN_PORTABLE void for_each(Values& values, F f) {
   }
 }
 
+template <class T, int N>
+LADNN_PORTABLE constexpr int length(const T (&/*x*/)[N]) {
+  return N;
+}
+
 template <class Values>
 using RealIn = Real<std::remove_all_extents_t<Values>>;
 
@@ -82,16 +87,18 @@ LADNN_PORTABLE void set_identity(T (&a)[R][C]) {
 
 /// The sign rule: turns a unit vector so that its first component within 0.999 of the largest is
 /// real and positive. Returns the factor that it used.
-template <class T, int N>
-LADNN_PORTABLE T fix_phase(T (&x)[N]) {
+template <class Vector>
+LADNN_PORTABLE auto fix_phase(Vector& x) {
+  using T = std::remove_reference_t<decltype(x[0])>;
   using V = Real<T>;
+  const int n = length(x);
   V bar(0);
   for_each(x, [&](T each) { bar = max(bar, abs2(each)); });
   bar = bar * constant<V>(0.999 * 0.999);
   T lead = constant<T>(1);
   [[maybe_unused]] V position(0);
   LADNN_UNROLL
-  for (int i = N - 1; i >= 0; --i) {
+  for (int i = n - 1; i >= 0; --i) {
     const auto large = abs2(x[i]) >= bar;
     lead = select(large, x[i], lead);
     position = select(large, constant<V>(i), position);
@@ -100,7 +107,7 @@ LADNN_PORTABLE T fix_phase(T (&x)[N]) {
     const T factor = conj(lead) * rsqrt(abs2(lead));
     multiply(x, factor);
     LADNN_UNROLL
-    for (int i = 0; i < N; ++i) x[i].im = select(position == constant<V>(i), V(0), x[i].im);
+    for (int i = 0; i < n; ++i) x[i].im = select(position == constant<V>(i), V(0), x[i].im);
     return factor;
   } else {
     const T factor = copysign(V(1), lead);

@@ -14,10 +14,10 @@ struct alignas(2 * sizeof(R)) Givens {
   /// Becomes the rotation that takes (f, g) to (r, 0), and returns r.
   LADNN_PORTABLE R make(R f, R g) {
     const R square = fma(f, f, g * g), inverse = rsqrt(square);
-    const bool significant = square > kTiny<R> / kEpsilon<R>;
-    cosine = significant ? f * inverse : R(1);
-    sine = significant ? g * inverse : R(0);
-    return significant ? square * inverse : f;
+    const auto significant = square > R(kTiny<R> / kEpsilon<R>);
+    cosine = select(significant, f * inverse, R(1));
+    sine = select(significant, g * inverse, R(0));
+    return select(significant, square * inverse, f);
   }
   LADNN_PORTABLE void apply(R& x, R& y) const {
     const R first = fma(cosine, x, sine * y);

@@ -1,0 +1,53 @@
+#include "cpu/backend.h"
+
+#include "common/check.h"
+#include "cpu/across_lanes.h"
+#include "cpu/across_threads.h"
+#include "cpu/matrix_add.h"
+#include "naive/algorithms.h"
+
+namespace ladnn::cpu {
+
+// Unlike xsimd 8's test, the compiler's also asks whether the system saves the registers.
+#ifdef __x86_64__
+bool avx2::Isa::is_supported() {
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+}
+bool avx512::Isa::is_supported() {
+  return avx2::Isa::is_supported() && __builtin_cpu_supports("avx512f") &&
+         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
+         __builtin_cpu_supports("avx512vl");
+}
+#endif
+
+template <class Opr, Algorithms (*Reference)()>
+void CpuBackend::add_lanes_and_lapack() {
+  add<Opr>(across_lanes<Opr>(InstructionSets{}));
+  add<Opr>({across_threads<Opr, Reference>()});
+}
+
+CpuBackend::CpuBackend() {
+  add_lanes_and_lapack<SVD, naive::svd_algorithms>();
+  add_lanes_and_lapack<Eigh, naive::eigh_algorithms>();
+  add_lanes_and_lapack<Det, naive::det_algorithms>();
+  add_lanes_and_lapack<SlogDet, naive::slogdet_algorithms>();
+  add_lanes_and_lapack<Cholesky, naive::cholesky_algorithms>();
+  add_lanes_and_lapack<LU, naive::lu_algorithms>();
+  add_lanes_and_lapack<LUSolve, naive::lu_solve_algorithms>();
+  add_lanes_and_lapack<Solve, naive::solve_algorithms>();
+  add_lanes_and_lapack<MatrixInverse, naive::matrix_inverse_algorithms>();
+  add_lanes_and_lapack<TriangularSolve, naive::triangular_solve_algorithms>();
+  add_lanes_and_lapack<CholeskySolve, naive::cholesky_solve_algorithms>();
+  add_lanes_and_lapack<QR, naive::qr_algorithms>();
+  add_lanes_and_lapack<Householder, naive::householder_algorithms>();
+  add_lanes_and_lapack<HouseholderProduct, naive::householder_product_algorithms>();
+  add_lanes_and_lapack<HouseholderApply, naive::householder_apply_algorithms>();
+  add<MatrixAdd>(matrix_add_algorithms());
+}
+
+void CpuBackend::set_parallel_for(int threads, ParallelFor parallel_for) {
+  if (threads < 1) fail("set_parallel_for: threads must be at least 1, got ", threads);
+  threads_ = Threads(threads, std::move(parallel_for));
+}
+
+}  // namespace ladnn::cpu

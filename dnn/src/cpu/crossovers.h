@@ -1,0 +1,58 @@
+// The sizes at which the CPU backend changes method.
+#pragma once
+
+#include "common/tasks.h"
+
+namespace ladnn::cpu::crossovers {
+
+/// What sets one kind of task apart.
+struct Profile {
+  /// Real squares up to this side get unrolled code of their own.
+  int largest_unrolled;
+  /// The shorter side up to which 16, 8 and fewer lanes beat LAPACK.
+  int largest_sides[3];
+  /// Nanoseconds for each element and each step of the factorisation.
+  double step_cost;
+
+  int largest_side(int lanes, bool /*complex*/) const {
+    return largest_sides[(lanes < 16) + (lanes < 8)];
+  }
+
+  /// Roughly the time of one vector of matrices, which is also that of one matrix in LAPACK.
+  double nanoseconds(const Problem& problem) const {
+    double elements = 0;
+    for (const Operand& operand : problem.operands) {
+      const Matrices<void>& each = operand.matrices;
+      if (each.batch.distinct().size() > 1) elements += static_cast<double>(each.rows * each.cols);
+    }
+    const auto steps = static_cast<double>(problem.min_side() + 8);
+    return elements * (1 + step_cost * steps) * (is_complex(problem.dtype) ? 3 : 1);
+  }
+};
+
+template <class Task>
+inline constexpr Profile kProfile{4, {64, 48, 32}, 0.1};
+template <class S>
+inline constexpr Profile kProfile<QRTask<S>>{4, {64, 48, 32}, 0.15};
+template <class S>
+inline constexpr Profile kProfile<ReflectTask<S>>{0, {64, 48, 32}, 0.15};
+template <class S, class R>
+inline constexpr Profile kProfile<EighTask<S, R>>{4, {64, 64, 48}, 0.6};
+template <class S, class R>
+inline constexpr Profile kProfile<SVDTask<S, R>>{4, {64, 64, 48}, 0.8};
+
+/// Up to this side, lanes are the default at every batch size, so that the bits never change.
+inline constexpr int64_t kLargestInvariantSide = 32;
+/// This bounds a thread's scratch.
+inline constexpr int64_t kMostElementsForLanes = 16384;
+/// Above the invariant side, LAPACK is faster until every thread can fill some lanes.
+constexpr int64_t least_batch_for_lanes(int64_t threads) { return 4 * threads + 4; }
+
+/// A thread is worth waking for about this much work.
+inline constexpr double kLeastNanosecondsForThread = 25e3;
+/// OpenBLAS's own threads serve a lone matrix from this side on.
+inline constexpr int64_t kLeastSideForBlasThreads = 128;
+/// They serve a batch if it has so many threads and so much side for each of its matrices.
+inline constexpr int64_t kLeastThreadsForEachMatrix = 4, kSideForEachBlasThread = 512;
+
+}  // namespace ladnn::cpu::crossovers

@@ -1,0 +1,79 @@
+// The choice of instruction set, and what lanes must not do to one another.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "harness/checker.h"
+
+namespace ladnn::test {
+namespace {
+
+constexpr std::array kTypes{DType::Float32, DType::Float64, DType::Complex64, DType::Complex128};
+
+Device& cpu() { return Device::shared(HandleType::CPU); }
+
+// An emulator's test names the set that its processor must get.
+std::string widest_algorithm() {
+  if (const char* name = std::getenv("LADNN_TEST_WIDEST")) return name;
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512vl")) return "lanes_avx512";
+  return __builtin_cpu_supports("avx2") ? "lanes_avx2" : "lanes_sse2";
+#else
+  return "lanes";
+#endif
+}
+
+TEST(CpuLanes, TheWidestInstructionSetIsTheDefault) {
+  for (const Operation& operation : all_operations()) {
+    if (operation.is<MatrixAdd>()) continue;
+    for (const DType dtype : kTypes) {
+      for (const int64_t n : {3, 6}) {
+        AnyChecker({cpu(), dtype}, operation)
+            .set_single_run()
+            .set_expectation([](const Outcome& outcome) {
+              EXPECT_EQ(outcome.algorithm.name, widest_algorithm());
+            })
+            .exec_sized(kMixedPeriod, n, n);
+      }
+    }
+  }
+}
+
+HostTensors matrix_alone(const HostTensors& tensors, int64_t index) {
+  HostTensors alone;
+  for (const HostTensor& tensor : tensors) {
+    TensorLayout layout = tensor.layout();
+    if (layout.total_nr_elems() > 0) layout.shape[0] = 1;
+    const std::span bytes = alone.emplace_back(layout).bytes();
+    std::ranges::copy(tensor.bytes().subspan(index * bytes.size(), bytes.size()), bytes.begin());
+  }
+  return alone;
+}
+
+// Two whole vectors of the widest set and a ragged end, in which every kind has other neighbours.
+TEST(CpuLanes, EachMatrixHasTheBitsThatItHasAlone) {
+  constexpr int64_t kBatch = 37;
+  for (const Operation& operation : all_operations()) {
+    for (const DType dtype : kTypes) {
+      for (const auto& [n, r] : {std::pair{2, 2}, {3, 1}, {4, 4}, {5, 1}, {8, 3}, {11, 19}}) {
+        const auto opr = operation.create(cpu().handle());
+        const auto layouts = input_layouts(operation, dtype, {kBatch}, n, n, r);
+        const HostTensors inputs = Generator{Kind::Mixed}.inputs(operation, layouts);
+        for (const AlgorithmInfo& each : algorithms_to_test(*opr, with_outputs(*opr, layouts))) {
+          if (!contains(each.attributes, Attribute::BATCH_INVARIANT)) continue;
+          opr->execution_policy().algorithm = each.name;
+          const HostTensors together = GuardedCall(cpu(), *opr, inputs).run();
+          for (int64_t i = 0; i < kBatch; ++i) {
+            const HostTensors alone = GuardedCall(cpu(), *opr, matrix_alone(inputs, i)).run();
+            ASSERT_TRUE(same_bits(alone, matrix_alone(together, i)))
+                << each.name << " on " << operation.to_string() << layouts[0].to_string() << ": "
+                << i;
+          }
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace ladnn::test
