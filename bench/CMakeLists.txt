@@ -6,7 +6,8 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS targets.csv)
 configure_file(targets_csv.h.in targets_csv.h @ONLY)
 
 # What needs no device: choosing cells and judging their times.
-add_library(ladnn_bench_rules STATIC cell.cpp options.cpp selection.cpp subjects.cpp targets.cpp)
+add_library(ladnn_bench_rules STATIC cell.cpp options.cpp selection.cpp subjects.cpp targets.cpp
+                                     host/table.cpp)
 target_include_directories(ladnn_bench_rules PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(ladnn_bench_rules PUBLIC LADNN_WITH_CUDA=$<BOOL:${LADNN_WITH_CUDA}>)
 target_link_libraries(ladnn_bench_rules PUBLIC ladnn ladnn_internal ladnn_testing)
@@ -14,6 +15,7 @@ target_link_libraries(ladnn_bench_rules PUBLIC ladnn ladnn_internal ladnn_testin
 add_executable(ladnn_bench main.cpp measure.cpp platform.cpp report.cpp workload.cpp)
 target_link_libraries(ladnn_bench PRIVATE ladnn_bench_rules benchmark::benchmark)
 set_target_properties(ladnn_bench PROPERTIES BUILD_RPATH $ORIGIN)
+include(host/host.cmake)
 if(LADNN_WITH_CUDA)
   target_sources(ladnn_bench PRIVATE cuda/kernels.cu cuda/orthogonal_routes.cpp cuda/platform.cpp
                  cuda/solver_routes.cpp cuda/spectral_routes.cpp cuda/vendor.cpp)
@@ -30,4 +32,10 @@ if(LADNN_BUILD_TESTS)
            COMMAND ladnn_bench --backend=naive --type=all --n=5,7x3,3x7 --batch=3 --rhs=2
                    --input=all --layout=all --repetitions=1
                    --variant=default,values,full,r-only,upper,transpose,right+adjoint,unit,broadcast)
+  # Every rival on the CPU runs. Times are not judged here, so falling short passes.
+  add_test(NAME bench.cpu
+           COMMAND ladnn_bench --backend=cpu --type=all --n=3,7x3,3x7 --batch=20 --repetitions=1
+                   --variant=default,values,full,r-only,right+adjoint,unit)
+  set_tests_properties(bench.cpu PROPERTIES PASS_REGULAR_EXPRESSION " 0 failed"
+                                            FAIL_REGULAR_EXPRESSION "left out")
 endif()

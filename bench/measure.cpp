@@ -19,12 +19,19 @@ double median(std::vector<double> samples) {
 
 Stopwatch::Stopwatch(HandleType backend, int repetitions)
     : platform_(make_platform(backend)), repetitions_(repetitions) {
-  constexpr size_t kBytes = size_t{64} << 20;
-  std::byte *from = platform_->allocate(kBytes), *to = platform_->allocate(kBytes);
-  platform_->poison(from, kBytes);
-  const Trial copy{.run = [&] { platform_->copy(to, from, kBytes); }};
-  median_us(copy, kNever);  // wakes the clocks
-  us_per_byte_ = median_us(copy, kNever) / (2 * kBytes);
+  if (backend != HandleType::CUDA) return;
+  constexpr size_t kBytes = size_t{128} << 20;
+  moving_us(kBytes);  // wakes the clocks
+  us_per_byte_ = moving_us(kBytes) / kBytes;
+}
+
+// A copy reads half of the bytes and writes the other half.
+double Stopwatch::moving_us(size_t bytes) const {
+  const size_t half = bytes / 2;
+  platform_->release_all();
+  std::byte *from = platform_->allocate(half), *to = platform_->allocate(half);
+  platform_->poison(from, half);
+  return median_us({.run = [&] { platform_->copy(to, from, half); }}, kNever);
 }
 
 // Slow work gets fewer repetitions, and so does work that has no hope of winning.
@@ -109,6 +116,8 @@ Measurement Stopwatch::measure(const Cell& cell) {
   workload.poison_outputs();
   result.us = cell.host_overhead ? host_overhead_us(trial.run) : median_us(trial, kNever);
   result.error_ratio = workload.check();
+  // On the host, the rate depends on which cache holds the cell.
+  if (cell.backend != HandleType::CUDA) result.memory_us = moving_us(workload.bytes());
   if (cell.races_rivals) race_rivals(cell, result);
   return result;
 }

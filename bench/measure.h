@@ -32,6 +32,7 @@ class Stopwatch {
 
  private:
   double median_us(const Trial& trial, double to_beat_us) const;
+  double moving_us(size_t bytes) const;
   double host_overhead_us(const std::function<void()>& call) const;
   double rival_us(const Rival& rival, const Cell& cell, double to_beat_us) const;
   void race_rivals(const Cell& cell, Measurement& result) const;

@@ -67,6 +67,7 @@ class Platform {
 };
 
 std::unique_ptr<Platform> make_platform(HandleType type);
+std::unique_ptr<Platform> make_host_platform(HandleType type);
 std::unique_ptr<Platform> make_cuda_platform();
 
 /// The microseconds that the calling thread spends in `work`.

@@ -62,14 +62,14 @@ Report::Report(std::span<const Cell> cells, const std::string& csv_path) : cells
   for (const Cell& cell : cells) {
     label_width_ = std::max(label_width_, static_cast<int>(cell.label().size()));
   }
-  std::printf("%-*s %-9s %8s %8s %-7s %-8s %5s %7s %9s rival\n", label_width_, "cell", "algorithm",
+  std::printf("%-*s %-12s %8s %8s %-7s %-8s %5s %7s %9s rival\n", label_width_, "cell", "algorithm",
               "us", "allowed", "rule", "verdict", "error", "ratio", "rival us");
   std::fflush(stdout);
 }
 
 Outcome Report::add(const Cell& cell, const Measurement& measured, const Judgement& judgement) {
   const double ratio = ratio_of(measured, judgement);
-  std::printf("%-*s %-9s %8s %8s %-7s %-8s %5.2f %7s %9s %s\n", label_width_, cell.label().c_str(),
+  std::printf("%-*s %-12s %8s %8s %-7s %-8s %5.2f %7s %9s %s\n", label_width_, cell.label().c_str(),
               measured.algorithm.c_str(), figure(measured.us, "0").c_str(),
               figure(judgement.allowed_us, "-").c_str(), judgement.rule.c_str(),
               name_of(judgement.verdict, kVerdictNames), measured.error_ratio,

@@ -79,6 +79,23 @@ TEST(Rules, TheMemoryLimitPassesAnyCell) {
             Verdict::Pass);
 }
 
+TEST(Rules, TheCpuTableFollowsSizeTypeAndInstructionSet) {
+  const auto ratio = [](const std::string& command, const char* algorithm = "lanes_avx512") {
+    const Measurement measured{.algorithm = algorithm, .us = 1e9, .rivals = {{"LAPACK", 1}}};
+    return 1 / judge(cells_of("--backend=cpu " + command).at(0), measured).allowed_us;
+  };
+  EXPECT_DOUBLE_EQ(ratio("--op=svd --n=8"), 8);
+  EXPECT_DOUBLE_EQ(ratio("--op=qr --n=9"), 3);
+  EXPECT_DOUBLE_EQ(ratio("--op=eigh --n=32 --type=f64"), 2);
+  EXPECT_DOUBLE_EQ(ratio("--op=lu --n=4", "lanes_avx2"), 2);
+  EXPECT_DOUBLE_EQ(ratio("--op=inverse --n=4"), 1);
+  for (const char* other : {"--n=33", "--n=8 --batch=1", "--n=8 --type=c64", "--n=8x4"}) {
+    EXPECT_DOUBLE_EQ(ratio(std::string("--op=lu ") + other), 0.9) << other;
+  }
+  EXPECT_EQ(labels_of("--backend=cpu --targets --op=solve --n=32"),
+            "solve/f32/32x32/1024/rhs=1/cpu solve/f32/32x32/1/rhs=1/cpu ");
+}
+
 TEST(Rules, GesvdaRacesOnlyWhereItIsNamed) {
   EXPECT_TRUE(races_gesvda(cells_of("--op=svd --n=32").at(0)));
   for (const char* other : {"--n=16", "--n=32 --type=f64", "--n=32 --input=rank-deficient"}) {

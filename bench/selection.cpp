@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "common/check.h"
+#include "host/table.h"
 #include "subjects.h"
 #include "targets.h"
 
@@ -70,8 +71,17 @@ void add_shapes(Cells& cells, const Selection& selection, const Cell& cell) {
   }
 }
 
+std::vector<Target> targets_for(const Cell& cell) {
+  if (cell.backend != HandleType::CPU) return targets_of(*cell.subject);
+  std::vector<Target> targets;
+  for (const auto [n, batch] : cpu_target_sizes(*cell.subject)) {
+    targets.push_back({.n = n, .batch = batch, .rhs = rhs_count(cell, 1, n)});
+  }
+  return targets;
+}
+
 void add_targets(Cells& cells, const Selection& selection, const Cell& cell) {
-  for (const Target& target : targets_of(*cell.subject)) {
+  for (const Target& target : targets_for(cell)) {
     const Shape shape{target.n, target.n};
     const bool rhs_admitted =
         selection.rhs.empty() || std::ranges::any_of(selection.rhs, [&](int64_t rhs) {

@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include "host/table.h"
 #include "subjects.h"
 #include "targets_csv.h"
 
@@ -106,6 +107,9 @@ Judgement judge(const Cell& cell, const Measurement& measured, double larger_cel
   const Target target = target_of(cell).value_or(Target{});
   const Measurement::Route rival = best_rival(cell, measured, target);
   Judgement result = against_rival(cell, measured.us, target, rival.us);
+  if (cell.backend == HandleType::CPU && rival.us > 0) {
+    result = against(measured.us, rival.us / cpu_target_ratio(cell, measured.algorithm), "ratio");
+  }
   // The memory limit can pass any cell, but it is no rule by itself.
   const double limit_us = kMemoryMargin * measured.memory_us;
   if (limit_us > result.allowed_us && (!result.rule.empty() || measured.us <= limit_us)) {
