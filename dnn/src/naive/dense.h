@@ -67,6 +67,12 @@ T element(const Matrices<const T>& source, const T* matrix, int64_t row, int64_t
 /// Which entries are read or written. The others are zero.
 enum class Part { All, Upper, Lower, StrictlyLower, StrictlyUpper };
 
+constexpr Part transposed(Part part) {
+  constexpr Part kOther[] = {Part::All, Part::Lower, Part::Upper, Part::StrictlyUpper,
+                             Part::StrictlyLower};
+  return kOther[static_cast<int>(part)];
+}
+
 /// The rows of column `col` that lie in `part`: the first, and the one after the last.
 constexpr std::pair<int, int> rows_in(Part part, int col, int rows) {
   if (part == Part::All) return {0, rows};
@@ -108,6 +114,18 @@ void clear_outside(Part part, T* matrix, int rows, int cols) {
   }
 }
 
+/// Copies `part`, and with it some of the entries beside the diagonal.
+template <class T>
+void copy_part(Part part, Strided<const T> from, Strided<T> to, int rows, int cols) {
+  const int width = part == Part::All ? cols : 16;
+  for (int left = 0; left < cols; left += width) {
+    const int count = std::min(width, cols - left);
+    const int top = std::min(rows_in(part, left, rows).first, left);
+    const int end = rows_in(part, left + count - 1, rows).second;
+    copy_matrix(from.from(top, left), to.from(top, left), end - top, count);
+  }
+}
+
 template <class T>
 class Dense {
  public:
@@ -144,8 +162,8 @@ class Dense {
 
   /// Copies the top left of matrix `index`, and says whether all of `part` is finite.
   bool load(const Matrices<const T>& source, int64_t index, Part part = Part::All) const {
-    copy_matrix<T>({source.at(index), source.row_stride, source.col_stride}, {data_, 1, rows_},
-                   rows_, cols_);
+    copy_part<T>(part, {source.at(index), source.row_stride, source.col_stride}, {data_, 1, rows_},
+                 rows_, cols_);
     if (source.conjugate) conjugate_all(values());
     clear_outside(part, data_, rows_, cols_);
     return is_finite();
@@ -158,11 +176,17 @@ class Dense {
     return finite || is_finite();
   }
 
-  /// Fills matrix `index` of `target`, which has no gaps, from the top left of this one.
-  void store(const Matrices<T>& target, int64_t index) const {
+  /// Fills matrix `index` of `target`, which has no gaps, from `part` of the top left of this one.
+  void store(const Matrices<T>& target, int64_t index, Part part = Part::All) const {
     T* matrix = target.at(index);
-    copy_matrix<T>({data_, 1, rows_}, {matrix, target.row_stride, target.col_stride}, target.rows,
-                   target.cols);
+    const auto rows = static_cast<int>(target.rows), cols = static_cast<int>(target.cols);
+    copy_part<T>(part, {data_, 1, rows_}, {matrix, target.row_stride, target.col_stride}, rows,
+                 cols);
+    if (target.col_stride == 1) {
+      clear_outside(transposed(part), matrix, cols, rows);
+    } else {
+      clear_outside(part, matrix, rows, cols);
+    }
     if (target.conjugate) conjugate_all(std::span(matrix, target.rows * target.cols));
   }
 

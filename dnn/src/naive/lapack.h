@@ -40,9 +40,8 @@ int getrf(const Dense<T>& a, const Dense<int>& pivots) {
 }
 
 template <class T>
-int potrf(const Dense<T>& a, bool upper) {
-  return LADNN_ROUTINE(potrf, potrf)(LAPACK_COL_MAJOR, upper ? 'U' : 'L', a.rows(), a.data(),
-                                     a.stride());
+int potrf_lower(const Dense<T>& a) {
+  return LADNN_ROUTINE(potrf, potrf)(LAPACK_COL_MAJOR, 'L', a.rows(), a.data(), a.stride());
 }
 
 template <class T>

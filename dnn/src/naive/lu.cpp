@@ -44,6 +44,9 @@ class Determinant : public MatrixLoop {
       : MatrixLoop(problem), factors_(bundle, problem.rows(), problem.rows()) {}
 
  private:
+  // A `Wide` holds the product of so many elements.
+  static constexpr int kFactorsInRange = 8;
+
   virtual void store(int64_t index, Wide mantissa, int exponent) const = 0;
 
   int32_t compute(int64_t index) final {
@@ -54,6 +57,7 @@ class Determinant : public MatrixLoop {
     Wide mantissa = info == 0 ? 1 : 0;
     for (int i = 0; info == 0 && i < lu.rows(); ++i) {
       mantissa *= Wide(factors_.pivots[i] == i + 1 ? lu(i, i) : -lu(i, i));
+      if (i % kFactorsInRange != 0 && i + 1 < lu.rows()) continue;
       const int excess = exponent_of(larger_part(mantissa));
       mantissa = times_power_of_two(mantissa, -excess);
       exponent_ += excess;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <complex>
 #include <cstring>
+#include <functional>
 #include <utility>
 
 namespace ladnn::naive {
@@ -34,13 +35,18 @@ R fold_all(std::span<const R> values, Fold fold) {
 #pragma GCC unroll 8
   for (size_t i = 1; i < kChains; ++i) results[0] = fold(results[0], results[i]);
   R result = 0;
-  for (size_t i = 0; i < kShort; ++i) result = fold(result, results[0][i]);
+  for (size_t i = 0; i < kShort; ++i) result = fold(result, R{results[0][i]});
   for (const R value : values.subspan(done)) result = fold(result, value);
   return result;
 }
 
-// x * 0 is NaN for exactly NaN and Inf.
-constexpr auto kTaint = [](auto sum, auto x) { return sum + x * 0; };
+// A finite sum proves it. Otherwise the sum may only have overflowed.
+template <class R>
+bool are_finite(std::span<const R> values) {
+  return std::isfinite(fold_all(values, std::plus{})) ||
+         std::ranges::all_of(values, [](R x) { return std::isfinite(x); });
+}
+
 constexpr auto kLargerSize = [](auto top, auto x) {
   x = x > -x ? x : -x;
   return top > x ? top : x;
@@ -139,8 +145,8 @@ void transpose_in_place(T* square, int64_t side) {
   }
 }
 
-bool all_finite(std::span<const float> values) { return fold_all(values, kTaint) == 0; }
-bool all_finite(std::span<const double> values) { return fold_all(values, kTaint) == 0; }
+bool all_finite(std::span<const float> values) { return are_finite(values); }
+bool all_finite(std::span<const double> values) { return are_finite(values); }
 float largest_size(std::span<const float> values) { return fold_all(values, kLargerSize); }
 double largest_size(std::span<const double> values) { return fold_all(values, kLargerSize); }
 

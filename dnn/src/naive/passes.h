@@ -10,6 +10,10 @@ template <class T>
 struct Strided {
   T* data;
   int64_t row_stride, col_stride;
+
+  Strided from(int64_t row, int64_t col) const {
+    return {data + row * row_stride + col * col_stride, row_stride, col_stride};
+  }
 };
 
 template <class T>

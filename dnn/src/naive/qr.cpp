@@ -68,10 +68,7 @@ class NaiveQR final : public MatrixLoop {
  private:
   int32_t compute(int64_t index) override {
     if (const int32_t info = packed_.factor(problem(), index)) return info;
-    const Matrices<T> r = output<T>(1);
-    packed_.a.store(r, index);
-    // Read by columns, r is its transpose.
-    clear_outside(Part::Lower, r.at(index), static_cast<int>(r.cols), static_cast<int>(r.rows));
+    packed_.a.store(output<T>(1), index, Part::Upper);
     if (q_.cols == 0) return kInfoSuccess;
     const Dense<T> q = packed_.a.first_columns(static_cast<int>(q_.cols));
     lapack::orgqr(q, packed_.tau, packed_.work);

@@ -9,30 +9,28 @@
 namespace ladnn::naive {
 namespace {
 
-// Works on the transpose, whose other triangle has the transposed factor: rows copy fastest.
+// OpenBLAS is faster on a lower triangle, and an upper factor is the transpose of the transpose's.
 template <class T>
 class NaiveCholesky final : public MatrixLoop {
  public:
   NaiveCholesky(const Problem& problem, WorkspaceBundle& bundle)
       : MatrixLoop(problem),
-        upper_(!problem.param<Cholesky>().upper),
+        to_lower_(problem.param<Cholesky>().upper ? Op::Transpose : Op::None),
         a_(bundle, problem.rows(), problem.rows()) {}
 
  private:
   int32_t compute(int64_t index) override {
-    if (!a_.load_hermitian(input<T>(0).transposed(), index, upper_ ? Part::Upper : Part::Lower)) {
-      return kInfoNonFinite;
-    }
-    const int info = lapack::potrf(a_, upper_);
+    if (!a_.load_hermitian(input<T>(0).apply(to_lower_), index, Part::Lower)) return kInfoNonFinite;
+    const int info = lapack::potrf_lower(a_);
     // Only a minor that is not positive lets a row overflow, but potrf takes the NaN for a pivot.
     for (int i = 0; i < (info == 0 ? a_.rows() : info - 1); ++i) {
       if (!is_finite(a_(i, i))) return i + 1;
     }
-    a_.store(output<T>(0).transposed(), index);
+    a_.store(output<T>(0).apply(to_lower_), index, Part::Lower);
     return info;
   }
 
-  bool upper_;
+  Op to_lower_;
   Dense<T> a_;
 };
 
