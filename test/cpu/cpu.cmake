@@ -1,6 +1,6 @@
 # The tests of the CPU backend alone.
 find_package(OpenMP REQUIRED COMPONENTS CXX)
-target_sources(ladnn_test PRIVATE cpu/lanes_test.cpp cpu/threads_test.cpp)
+target_sources(ladnn_test PRIVATE cpu/lanes_test.cpp cpu/minors_test.cpp cpu/threads_test.cpp)
 target_link_libraries(ladnn_test PRIVATE OpenMP::OpenMP_CXX)
 
 if(TARGET ladnn_avx512)

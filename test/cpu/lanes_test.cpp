@@ -55,7 +55,8 @@ TEST(CpuLanes, EachMatrixHasTheBitsThatItHasAlone) {
   constexpr int64_t kBatch = 37;
   for (const Operation& operation : all_operations()) {
     for (const DType dtype : kTypes) {
-      for (const auto& [n, r] : {std::pair{2, 2}, {3, 1}, {4, 4}, {5, 1}, {8, 3}, {11, 19}}) {
+      for (const auto& [n, r] :
+           {std::pair{2, 2}, {3, 1}, {4, 4}, {5, 1}, {8, 1}, {8, 3}, {11, 19}}) {
         const auto opr = operation.create(cpu().handle());
         const auto layouts = input_layouts(operation, dtype, {kBatch}, n, n, r);
         const HostTensors inputs = Generator{Kind::Mixed}.inputs(operation, layouts);

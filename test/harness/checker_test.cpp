@@ -22,7 +22,7 @@ class BrokenDevice final : public Device {
 };
 
 // The smallest side at which every host algorithm has a workspace.
-constexpr int64_t kWithWorkspace = 5;
+constexpr int64_t kWithWorkspace = 9;
 
 // Five matrices of n x n must give one failure, which mentions `fault`.
 void expect_caught(const Target& target, const Operation& operation, const std::string& fault,

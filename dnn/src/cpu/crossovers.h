@@ -7,16 +7,14 @@ namespace ladnn::cpu::crossovers {
 
 /// What sets one kind of task apart.
 struct Profile {
-  /// Real squares up to this side get unrolled code of their own.
+  /// Real squares up to this side get unrolled code.
   int largest_unrolled;
-  /// The shorter side up to which 16, 8 and fewer lanes beat LAPACK.
+  /// The shorter side up to which 16, 8, and fewer lanes beat LAPACK.
   int largest_sides[3];
   /// Nanoseconds for each element and each step of the factorisation.
   double step_cost;
 
-  int largest_side(int lanes, bool /*complex*/) const {
-    return largest_sides[(lanes < 16) + (lanes < 8)];
-  }
+  int largest_side(int lanes) const { return largest_sides[(lanes < 16) + (lanes < 8)]; }
 
   /// Roughly the time of one vector of matrices, which is also that of one matrix in LAPACK.
   double nanoseconds(const Problem& problem) const {
@@ -31,22 +29,30 @@ struct Profile {
 };
 
 template <class Task>
-inline constexpr Profile kProfile{4, {64, 48, 32}, 0.1};
+inline constexpr Profile kProfile{8, {96, 96, 64}, 0.1};
 template <class S>
-inline constexpr Profile kProfile<QRTask<S>>{4, {64, 48, 32}, 0.15};
+inline constexpr Profile kProfile<CholeskyTask<S>>{8, {96, 96, 48}, 0.1};
 template <class S>
-inline constexpr Profile kProfile<ReflectTask<S>>{0, {64, 48, 32}, 0.15};
+inline constexpr Profile kProfile<SubstitutionTask<S>>{4, {32, 32, 32}, 0.1};
+template <class S>
+inline constexpr Profile kProfile<QRTask<S>>{4, {128, 128, 96}, 0.15};
+template <class S>
+inline constexpr Profile kProfile<ReflectTask<S>>{0, {96, 96, 64}, 0.15};
 template <class S, class R>
-inline constexpr Profile kProfile<EighTask<S, R>>{4, {64, 64, 48}, 0.6};
+inline constexpr Profile kProfile<EighTask<S, R>>{4, {96, 96, 96}, 0.6};
 template <class S, class R>
-inline constexpr Profile kProfile<SVDTask<S, R>>{4, {64, 64, 48}, 0.8};
+inline constexpr Profile kProfile<SVDTask<S, R>>{4, {96, 96, 64}, 0.8};
 
+/// Unrolled solves take one right-hand side, and up to this side also a square of them.
+inline constexpr int kLargestUnrolledInverse = 4;
 /// Up to this side, lanes are the default at every batch size, so that the bits never change.
 inline constexpr int64_t kLargestInvariantSide = 32;
 /// This bounds a thread's scratch.
 inline constexpr int64_t kMostElementsForLanes = 16384;
-/// Above the invariant side, LAPACK is faster until every thread can fill some lanes.
-constexpr int64_t least_batch_for_lanes(int64_t threads) { return 4 * threads + 4; }
+/// Above the invariant side, LAPACK is faster until every thread can fill most of its lanes.
+constexpr int64_t least_batch_for_lanes(int64_t threads, int lanes) {
+  return threads * (lanes - lanes / 4);
+}
 
 /// A thread is worth waking for about this much work.
 inline constexpr double kLeastNanosecondsForThread = 25e3;

@@ -13,20 +13,23 @@ template <class T>
 struct Term {
   using R = decltype(std::real(T{}));
   Matrices<const T> view;
-  R re, im;
+  R re, im, sign;
 
   Term(const Matrices<const T>& view, std::complex<double> factor)
-      : view(view), re(static_cast<R>(factor.real())), im(static_cast<R>(factor.imag())) {}
+      : view(view),
+        re(static_cast<R>(factor.real())),
+        im(static_cast<R>(factor.imag())),
+        sign(view.conjugate ? -1 : 1) {}
 
-  // Written out, since the library's product checks for NaN and does not vectorise.
-  T of(const T& x) const {
+  static R part(const T* x, int which) { return reinterpret_cast<const R*>(x)[which]; }
+  R real(const T* x) const {
     if constexpr (std::is_same_v<T, R>) {
-      return re * x;
+      return re * *x;
     } else {
-      const R x_im = x.imag() * (view.conjugate ? R(-1) : R(1));
-      return {re * x.real() - im * x_im, re * x_im + im * x.real()};
+      return re * part(x, 0) - sign * im * part(x, 1);
     }
   }
+  R imag(const T* x) const { return sign * re * part(x, 1) + im * part(x, 0); }
   bool is_flat() const { return view.is_packed() && view.col_stride == 1; }
 };
 
@@ -39,6 +42,7 @@ class Sum {
   }
 
  private:
+  using R = typename Term<T>::R;
   static constexpr int64_t kBand = 16, kPiece = 4096;
   static constexpr double kNanosecondsForElement = 0.05 * sizeof(T);
 
@@ -66,11 +70,18 @@ class Sum {
   template <bool ReadsB>
   void add_flat(int64_t first, int64_t end) const {
     const Term<T> a = a_, b = b_;
+    const T *x = a.view.data, *y = ReadsB ? b.view.data : x;
     T* dst = dst_.data;
 #pragma omp simd
-    for (int64_t i = first; i < end; ++i) {
-      dst[i] = ReadsB ? a.of(a.view.data[i]) + b.of(b.view.data[i]) : a.of(a.view.data[i]);
-    }
+    for (int64_t i = first; i < end; ++i) add<ReadsB>(a, x + i, b, y + i, dst + i);
+  }
+
+  // Part by part, since the library's complex product checks for NaN and does not vectorise.
+  template <bool ReadsB>
+  static void add(const Term<T>& a, const T* x, const Term<T>& b, const T* y, T* sum) {
+    R* parts = reinterpret_cast<R*>(sum);
+    parts[0] = ReadsB ? a.real(x) + b.real(y) : a.real(x);
+    if constexpr (!std::is_same_v<T, R>) parts[1] = ReadsB ? a.imag(x) + b.imag(y) : a.imag(x);
   }
 
   template <bool ReadsB>
@@ -78,13 +89,12 @@ class Sum {
     const Term<T> a = a_, b = b_;
     const int64_t rows = dst_.rows, cols = dst_.cols, bands = (rows + kBand - 1) / kBand;
     for (int64_t index = first / bands, top = first % bands * kBand; first < end; ++first) {
-      const T *x = a.view.at(index), *y = ReadsB ? b.view.at(index) : nullptr;
+      const T *x = a.view.at(index), *y = b.view.at(index);
       T* dst = dst_.at(index);
       for (int64_t left = 0; left < cols; left += 4 * kBand) {
         for (int64_t i = top; i < std::min(top + kBand, rows); ++i) {
           for (int64_t j = left; j < std::min(left + 4 * kBand, cols); ++j) {
-            const T value = a.of(x[a.view.offset(i, j)]);
-            dst[i * cols + j] = ReadsB ? value + b.of(y[b.view.offset(i, j)]) : value;
+            add<ReadsB>(a, x + a.view.offset(i, j), b, y + b.view.offset(i, j), dst + i * cols + j);
           }
         }
       }

@@ -6,6 +6,7 @@
 #include "cpu/simd/lane.h"
 #include "lanes/cholesky.h"
 #include "lanes/eigh.h"
+#include "lanes/minors.h"
 #include "lanes/solve.h"
 #include "lanes/svd.h"
 
@@ -19,7 +20,8 @@ using LaneFor = Lane<decltype(std::real(ElementIn<Task>{}))>;
 
 template <int N, int Columns, class Task>
 [[gnu::noinline, gnu::flatten]] void run_unrolled(const Task& given, const Job& job) {
-  using L = LaneFor<Task>;
+  using S = ElementIn<Task>;
+  using L = Lane<S>;
   Task task = given;
   task.src.rows = task.src.cols = N;
   int32_t* const info = job.info;
@@ -27,6 +29,8 @@ template <int N, int Columns, class Task>
     L lane({first, static_cast<int>(end - first < L::kWidth ? end - first : L::kWidth)});
     if constexpr (HasColumns<Task>) {
       lane.store_info(info, lanes::run<N, Columns>(lane, task));
+    } else if constexpr (N <= 4 && std::is_same_v<Task, DetTask<S, S>>) {
+      lane.store_info(info, lanes::run_by_minors<N>(lane, task));
     } else {
       lane.store_info(info, lanes::run<N>(lane, task));
     }
@@ -41,7 +45,8 @@ auto unrolled_for([[maybe_unused]] const Task& task) -> void (*)(const Task&, co
   } else if (task.src.rows != N || task.src.cols != N) {
     return unrolled_for<Task, N - 1>(task);
   } else if constexpr (HasColumns<Task>) {
-    if constexpr (std::is_same_v<Task, SolveTask<ElementIn<Task>>>) {
+    if constexpr (N <= crossovers::kLargestUnrolledInverse &&
+                  std::is_same_v<Task, SolveTask<ElementIn<Task>>>) {
       if (task.columns.out.cols == N) return run_unrolled<N, N, Task>;
     }
     return task.columns.out.cols == 1 ? run_unrolled<N, 1, Task> : nullptr;

@@ -61,6 +61,16 @@ class Lane {
     }
   }
 
+  /// Squares too large for the registers go the way of grids.
+  template <class S, int N>
+  requires(N > 4) void load(const Matrices<const S>& view, V (&values)[N][N]) const {
+    load(view, Grid<V>{values[0], N, N, N});
+  }
+  template <class S, int N>
+  requires(N > 4) void store(const Matrices<S>& view, const V (&values)[N][N]) const {
+    store(view, Grid<V>{const_cast<V*>(values[0]), N, N, N});
+  }
+
   void store_info(int32_t* info, lanes::Status<V> status) const {
     if (!info) return;
     info += members_.first;

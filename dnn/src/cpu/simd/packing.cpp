@@ -42,6 +42,7 @@ class Transfer {
     if (col_stride_ != kParts || run * used_ < 2 * kWidth) return move_numbers();
     Cursor cursor{grid_.data, grid_.col_step, grid_.row_step - (grid_.cols - 1) * grid_.col_step,
                   grid_.cols, grid_.cols};
+    if (cursor.wrap == cursor.step) cursor.left = grid_.rows * grid_.cols;
     for (int line = 0; line < (gapless ? 1 : grid_.rows); ++line) {
       const int64_t start = line * row_stride_;
       int done = 0;
@@ -57,12 +58,13 @@ class Transfer {
     ptrdiff_t step, wrap;
     int left, cols;
 
-    T& next() {
-      T& here = *at;
-      const bool wraps = --left == 0;
-      at += wraps ? wrap : step;
+    /// So many entries, which must lie in one row.
+    T* take(int count) {
+      T* first = at;
+      const bool wraps = (left -= count) == 0;
+      at += (count - 1) * step + (wraps ? wrap : step);
       left = wraps ? cols : left;
-      return here;
+      return first;
     }
   };
 
@@ -89,6 +91,23 @@ class Transfer {
     return part == 1 && conjugate_ ? -x : x;
   }
 
+  // Moves the first `count` vectors of a square to or from the grid's `next()` entries.
+  template <class Next>
+  void exchange(V (&square)[kWidth], int count, Next next) const {
+    LADNN_UNROLL
+    for (int i = 0; i < kWidth; i += kParts) {
+      T* value = i < count ? next() : grid_.data;
+      LADNN_UNROLL
+      for (int part = 0; part < kParts; ++part) {
+        if constexpr (!kLoads) {
+          square[i + part] = signed_part(part_of(*value, part), part);
+        } else if (i < count) {
+          part_of(*value, part) = signed_part(square[i + part], part);
+        }
+      }
+    }
+  }
+
   // Idle lanes store the bits of the lane that they repeat, to the same place.
   template <bool Whole>
   void move_square(int64_t offset, int count, Cursor& cursor) const {
@@ -101,17 +120,12 @@ class Transfer {
       }
       transpose(square);
     }
-    LADNN_UNROLL
-    for (int i = 0; i < kWidth; i += kParts) {
-      T* value = Whole || i < count ? &cursor.next() : grid_.data;
-      LADNN_UNROLL
-      for (int part = 0; part < kParts; ++part) {
-        if constexpr (!kLoads) {
-          square[i + part] = signed_part(part_of(*value, part), part);
-        } else if (Whole || i < count) {
-          part_of(*value, part) = signed_part(square[i + part], part);
-        }
-      }
+    if (Whole && cursor.left >= kWidth / kParts) {
+      T* first = cursor.take(kWidth / kParts);
+      exchange(square, kWidth,
+               [&, step = cursor.step] { return std::exchange(first, first + step); });
+    } else {
+      exchange(square, count, [&] { return cursor.take(1); });
     }
     if constexpr (!kLoads) {
       transpose(square);

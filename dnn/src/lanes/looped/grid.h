@@ -112,12 +112,18 @@ Line<T> row_of_part(Grid<T> a, int i, Part part) {
 template <class T>
 LADNN_STEP Real<T> taint(const Grid<T>& a, Part part = {}) {
   using V = Real<T>;
-  V total(0);
+  constexpr int kChains = 4;
+  Screen<V> screens[kChains];
   for (int i = 0; i < a.rows; ++i) {
-    Screen<V> screen;  // one for each row, so that their chains overlap
-    for_each(row_of_part(a, i, part), [&](T x) { screen.add(x); });
-    total = select(screen.caught(), not_a_number<V>(), total);
+    const Line<T> row = row_of_part(a, i, part);
+    for_tiles<kChains>(row.size, [&]<int Width>(int first, Tile<Width>) {
+      LADNN_UNROLL
+      for (int j = 0; j < Width; ++j) screens[j].add(row[first + j]);
+    });
   }
+  V total(0);
+  LADNN_UNROLL
+  for (int j = 0; j < kChains; ++j) total = select(screens[j].caught(), not_a_number<V>(), total);
   return total;
 }
 
