@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <utility>
 
 #include "harness/checker.h"
 #include "harness/verdict.h"
+#include "support/double_precision.h"
 
 namespace ladnn::test {
 namespace {
@@ -134,6 +136,51 @@ void check_file(const Target& target, const fs::path& path) {
   Tour({target.device, a.is_real() ? DType::Float32 : DType::Complex64}, a).run(eigenvalues);
 }
 
+// Q * a, where Q is a product of reflectors along Gaussian vectors.
+Matrix rotated(const Matrix& a, uint64_t seed) {
+  const int64_t n = a.rows();
+  Matrix v = generate_matrix(Kind::Gaussian, Structure::General, n, n, DType::Float64, seed);
+  Matrix tau(1, n);
+  for (int64_t k = 0; k < n; ++k) {
+    Real squares = 1;
+    for (int64_t i = k + 1; i < n; ++i) squares += std::norm(v(i, k));
+    tau(0, k) = 2 / squares;
+  }
+  return apply_reflectors_in_double(v, tau, Op::None, a);
+}
+
+// Eigh and SVD at any size in both precisions, on the matrix as it is and hidden by rotations.
+void check_spectra(const Target& target, const fs::path& path) {
+  constexpr int64_t kLargestEmulated = 66;
+  const Matrix plain = read_matrix_market(path);
+  if (gpu::is_emulated() && plain.max_side() > kLargestEmulated) return skip("too slow to emulate");
+  const bool hermitian = plain.rows() == plain.cols() && plain == plain.adjoint();
+  Matrix hidden = rotated(rotated(plain, 1).adjoint(), hermitian ? 1 : 2).adjoint();
+  if (hermitian) hidden = 0.5 * (hidden + hidden.adjoint());
+  const fs::path eigenvalues = fs::path(path).replace_extension(".eig");
+
+  for (const bool single : {true, false}) {
+    if (single && plain.max_abs() * plain.max_side() > limits_of(DType::Float32).huge) continue;
+    const DType real = single ? DType::Float32 : DType::Float64;
+    const DType complex = single ? DType::Complex64 : DType::Complex128;
+    const Target typed{target.device, plain.is_real() ? real : complex};
+    for (const Matrix* a : {&plain, &std::as_const(hidden)}) {
+      const Context context(a == &plain ? "as it is" : "hidden");
+      Checker<SVD>(typed).set_single_run().execm({*a});
+      if (!hermitian) continue;
+      Checker<Eigh>(typed)
+          .set_single_run()
+          .set_expectation([&](const Outcome& outcome) {
+            if (!fs::exists(eigenvalues)) return;
+            const Item item = outcome.item();
+            expect_near(item.out[0], read_values(eigenvalues, a->rows()),
+                        tolerance(item) * plain.norm());
+          })
+          .execm({*a});
+    }
+  }
+}
+
 bool register_files() {
   const char* folder = std::getenv("LADNN_TEST_DATA");
   if (!folder) {
@@ -156,6 +203,8 @@ bool register_files() {
     std::ranges::replace(name, '-', '_');  // in a filter, '-' starts the exclusions
     register_test("RealMatrices", name, Scope::Float32,
                   [path](const Target& target) { check_file(target, path); });
+    register_test("RealSpectra", name, Scope::Cuda,
+                  [path](const Target& target) { check_spectra(target, path); });
   }
   return true;
 }

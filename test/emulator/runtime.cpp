@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "emulator/device_size.h"
+
 struct EmulatedGraph {
   std::vector<std::function<cudaError_t()>> steps;
 };
@@ -18,7 +20,7 @@ struct EmulatedStream {
 namespace {
 
 constexpr size_t kSharedBytesWithoutOptIn = size_t{48} * 1024;
-constexpr unsigned kMultiprocessors = 132, kLargestCluster = 16;
+constexpr unsigned kLargestCluster = 16;
 
 thread_local const char* latest_reason = "";
 
@@ -57,7 +59,7 @@ void queue(cudaStream_t stream, const std::function<void()>& work) {
 }
 
 cudaError_t allow_shared_bytes(const void* kernel, int bytes) {
-  if (static_cast<size_t>(bytes) > kMaxSharedBytes) {
+  if (static_cast<size_t>(bytes) > device_size.shared_bytes) {
     return failure(cudaErrorInvalidValue, "more shared memory than the device has");
   }
   const std::lock_guard lock(opt_in_mutex);
@@ -84,7 +86,7 @@ cudaError_t launch(const cudaLaunchConfig_t& config, const void* kernel,
   if (shape.cluster > kLargestCluster || blocks % shape.cluster != 0) {
     return failure(cudaErrorInvalidValue, "a grid needs whole clusters, of up to 16 blocks");
   }
-  if (shape.cooperative && blocks > kMultiprocessors) {
+  if (shape.cooperative && blocks > device_size.multiprocessors) {
     return failure(cudaErrorInvalidValue, "too many blocks for a cooperative launch");
   }
   return enqueue(config.stream, [=] {
@@ -111,13 +113,14 @@ cudaError_t cudaSetDevice(int device) {
   return device == 0 ? cudaSuccess : failure(cudaErrorInvalidValue, "no such device");
 }
 
-// Those of an H100.
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
+  using ladnn::emulator::device_size;
   if (attribute == cudaDevAttrComputeCapabilityMajor) *value = 9;
-  if (attribute == cudaDevAttrMultiProcessorCount) *value = kMultiprocessors;
+  if (attribute == cudaDevAttrMultiProcessorCount)
+    *value = static_cast<int>(device_size.multiprocessors);
   if (attribute == cudaDevAttrClusterLaunch) *value = 1;
   if (attribute == cudaDevAttrMaxSharedMemoryPerBlockOptin) {
-    *value = ladnn::emulator::kMaxSharedBytes;
+    *value = static_cast<int>(device_size.shared_bytes);
   }
   return cudaSetDevice(device);
 }

@@ -40,14 +40,11 @@ void require(bool condition, const std::string& fault) {
   if (!condition) throw std::runtime_error(fault);
 }
 
-void check_default_attributes(const Operation& operation, const AlgorithmInfo& chosen, int64_t side,
-                              bool cuda) {
+void check_default_attributes(const AlgorithmInfo& chosen, int64_t side, bool cuda) {
   const bool small = side <= kLargestOwnSize;
   require(!small || contains(chosen.attributes, Attribute::BATCH_INVARIANT),
           "the default algorithm is not BATCH_INVARIANT");
-  // cuSOLVER's drivers for large spectral problems block the host.
-  const bool may_block = !cuda || (!small && operation.is<SVD, Eigh>());
-  require(may_block || contains(chosen.attributes, Attribute::CAPTURABLE),
+  require(!cuda || contains(chosen.attributes, Attribute::CAPTURABLE),
           "the default algorithm is not CAPTURABLE");
 }
 
@@ -255,7 +252,7 @@ void AnyChecker::check(const HostTensors& inputs, std::optional<Kind> kind) cons
       trial.check_repeats();
       trial.check_third_run();
       if (algorithm.name != chosen) continue;
-      check_default_attributes(operation_, algorithm, side, device_.is_cuda());
+      check_default_attributes(algorithm, side, device_.is_cuda());
       if (!races_lapack) continue;
       const double lapack =
           worst_error_ratio(operation_, views_of(inputs), views_of(reference), sample_).ratio;

@@ -1,6 +1,7 @@
 #include "cuda/backend.h"
 #include "cuda/composed/algorithms.h"
 #include "cuda/own_algorithms.h"
+#include "cuda/spectral/algorithms.h"
 #include "ladnn/ladnn.h"
 
 namespace ladnn::cuda {
@@ -27,6 +28,7 @@ void CudaBackend::add_own_algorithms() {
   add<CholeskySolve>(blocked::algorithms<CholeskySolve>());
   add<Det>(blocked::algorithms<Det>());
   add<Householder>(blocked::algorithms<Householder>());
+  add<HouseholderApply>(spectral::householder_apply_algorithms());
   add<HouseholderApply>(blocked::algorithms<HouseholderApply>());
   add<HouseholderProduct>(blocked::algorithms<HouseholderProduct>());
   add<LU>(blocked::algorithms<LU>());
@@ -34,6 +36,9 @@ void CudaBackend::add_own_algorithms() {
   add<QR>(blocked::algorithms<QR>());
   add<SlogDet>(blocked::algorithms<SlogDet>());
   add<TriangularSolve>(blocked::algorithms<TriangularSolve>());
+
+  add<Eigh>(spectral::eigh_algorithms());
+  add<SVD>(spectral::svd_algorithms());
 
   add<Det>(composed::det_algorithms());
   add<MatrixInverse>(composed::matrix_inverse_algorithms());

@@ -1,33 +1,61 @@
-// A warp for each column. The columns have unit norm, so their squares are safe.
+// A block takes up to 32 neighbouring columns, with its lanes across them, which suits row-major
+// vectors. The columns have unit norm, so their squares are safe.
 #include "cuda/staging/signs.h"
 
-#include "cuda/staging/warps.cuh"
+#include <bit>
+
+#include "cuda/blocked/transfer.cuh"
+#include "cuda/launch.cuh"
 
 namespace ladnn::cuda::staging {
 namespace {
 
 constexpr double kShareOfLargest = 0.999;
+constexpr int kMostThreads = 1024, kRowsForThread = 16;
 
 template <class T>
-LADNN_DEVICE void turn(const Matrices<T>& matrices, int64_t matrix, int64_t col, T phase) {
-  T* entries = matrices.at(matrix);
-  for (int64_t row = lane_in_warp(); row < matrices.rows; row += kWarpSize) {
-    T& entry = entries[matrices.offset(row, col)];
-    entry = entry * lanes::conj_if(matrices.conjugate, phase);
-  }
-}
+struct Findings {
+  T phases[kWarpSize];
+  int32_t leaders[kWarpSize];
+  lanes::Real<T> largest[kWarpSize][kWarpSize];
+};
 
+/// `width` is a power of two.
 template <class T>
-__global__ void turn_columns(Matrices<T> vectors, Matrices<T> partners) {
+__global__ void __launch_bounds__(kMostThreads)
+    turn_columns(Matrices<T> vectors, Matrices<T> partners, int width, int tiles) {
   using R = lanes::Real<T>;
-  const int64_t matrix = warp_in_grid() / vectors.cols, col = warp_in_grid() % vectors.cols;
-  if (matrix >= vectors.batch.size()) return;
-  T* entries = vectors.at(matrix);
-  const int64_t row =
-      first_large(0, vectors.rows, static_cast<R>(kShareOfLargest * kShareOfLargest),
-                  [&](int64_t i) { return lanes::abs2(entries[vectors.offset(i, col)]); });
-  T& leader = entries[vectors.offset(row, col)];
-  const T before = lanes::conj_if(vectors.conjugate, leader);
+  const int matrix = block_index() / tiles, first = block_index() % tiles * width;
+  const Window<T> tile = whole(vectors, matrix).block(0, first, INT32_MAX, width);
+  const int col = thread_index() % width, step = blocked::thread_count() / width;
+  const auto for_own_rows = [&](auto visit) {
+    LADNN_UNROLL_BY_FOUR
+    for (int row = thread_index() / width; row < (col < tile.cols ? tile.rows : 0); row += step) {
+      visit(row, tile(row, col));
+    }
+  };
+  auto& found = *shared_memory<Findings<T>>();
+
+  R largest = 0;
+  for_own_rows([&](int, T entry) { largest = lanes::max(largest, lanes::abs2(entry)); });
+  for (int bit = width; bit < kWarpSize; bit *= 2) {
+    largest = lanes::max(largest, shuffle_xor(largest, bit));
+  }
+  found.largest[blocked::warp_index()][blocked::lane_index()] = largest;
+  if (thread_index() < width) found.leaders[col] = tile.rows - 1;
+  sync_block();
+
+  for (int warp = 0; warp < blocked::warp_count(); ++warp) {
+    largest = lanes::max(largest, found.largest[warp][col]);
+  }
+  const R enough = static_cast<R>(kShareOfLargest * kShareOfLargest) * largest;
+  for_own_rows([&](int row, T entry) {
+    if (lanes::abs2(entry) >= enough) atomicMin(found.leaders + col, row);
+  });
+  sync_block();
+
+  const int leader = found.leaders[col];
+  const T before = col < tile.cols ? lanes::conj_if(tile.conjugate, tile(leader, col)) : T(1);
   const R modulus = lanes::kIsComplex<T> ? std::sqrt(lanes::abs2(before)) : lanes::abs1(before);
   T phase;
   if constexpr (lanes::kIsComplex<T>) {
@@ -35,19 +63,32 @@ __global__ void turn_columns(Matrices<T> vectors, Matrices<T> partners) {
   } else {
     phase = lanes::copysign(R{1}, before);
   }
-  sync_warp();
-  turn(vectors, matrix, col, phase);
-  if (row % kWarpSize == lane_in_warp()) leader = T(modulus);
-  if (partners.data) turn(partners, matrix, col, phase);
+  if (thread_index() < width) found.phases[col] = phase;
+  sync_block();
+
+  phase = lanes::conj_if(tile.conjugate, phase);
+  for_own_rows([&](int row, T& entry) { entry = row == leader ? T(modulus) : entry * phase; });
+  if (!partners.data) return;
+  blocked::for_each_entry(whole(partners, matrix).block(0, first, INT32_MAX, tile.cols),
+                          [&](int /*row*/, int j, T& entry) {
+                            entry = entry * lanes::conj_if(partners.conjugate, found.phases[j]);
+                          });
 }
 
 }  // namespace
 
 void fix_signs(const Problem& problem, const Operand& vectors, const Operand& partners) {
-  const int64_t columns = vectors.matrices.batch.size() * vectors.matrices.cols;
+  const int64_t cols = vectors.matrices.cols;
+  const auto width = static_cast<int>(std::bit_ceil(std::min<uint64_t>(cols, kWarpSize)));
+  const auto tiles = static_cast<int>(ceil_div(cols, width));
+  const int64_t warps =
+      ceil_div(vectors.matrices.rows * width, int64_t{kRowsForThread} * kWarpSize);
+  const auto threads = static_cast<int>(std::min<int64_t>(warps * kWarpSize, kMostThreads));
   dispatch_dtype<lanes::Complex>(problem.dtype, [&]<class T>(T) {
-    launch(backend_of(problem), turn_columns<T>, warp_grid(columns), vectors.matrices.as<T>(),
-           partners.matrices.as<T>());
+    const size_t unused = sizeof(lanes::Real<T>) * (kMostThreads - threads);
+    launch(backend_of(problem), turn_columns<T>,
+           {vectors.matrices.batch.size() * tiles, threads, sizeof(Findings<T>) - unused},
+           vectors.matrices.as<T>(), partners.matrices.as<T>(), width, tiles);
   });
 }
 
