@@ -41,10 +41,10 @@ const char* lanes_decline(const Problem& problem, bool has_columns) {
 BatchRange lanes_preferred(const Problem& problem, const LaneKernel& kernel) {
   if (problem.max_side() <= crossovers::kLargestInvariantSide) return kAlwaysPreferred;
   const int width = width_of(problem, kernel);
-  if (problem.min_side() > kernel.profile.largest_side(width)) {
-    return kNeverPreferred;
-  }
-  return {crossovers::least_batch_for_lanes(threads_of(problem).count(), width)};
+  const int largest = kernel.profile.largest_side(width);
+  if (problem.min_side() > largest) return kNeverPreferred;
+  return {threads_of(problem).count() *
+          crossovers::least_batch_for_each_thread(width, problem.min_side(), largest)};
 }
 
 void lanes_lay_out(const Problem& problem, WorkspaceBundle& bundle, const LaneKernel& kernel) {

@@ -33,7 +33,7 @@ inline constexpr Profile kProfile{8, {96, 96, 64}, 0.1};
 template <class S>
 inline constexpr Profile kProfile<CholeskyTask<S>>{8, {96, 96, 48}, 0.1};
 template <class S>
-inline constexpr Profile kProfile<SubstitutionTask<S>>{4, {32, 32, 32}, 0.1};
+inline constexpr Profile kProfile<SubstitutionTask<S>>{4, {64, 64, 64}, 0.1};
 template <class S>
 inline constexpr Profile kProfile<QRTask<S>>{4, {128, 128, 96}, 0.15};
 template <class S>
@@ -49,9 +49,10 @@ inline constexpr int kLargestUnrolledInverse = 4;
 inline constexpr int64_t kLargestInvariantSide = 32;
 /// This bounds a thread's scratch.
 inline constexpr int64_t kMostElementsForLanes = 16384;
-/// Above the invariant side, LAPACK is faster until every thread can fill most of its lanes.
-constexpr int64_t least_batch_for_lanes(int64_t threads, int lanes) {
-  return threads * (lanes - lanes / 4);
+/// Above the invariant side, LAPACK is faster until every thread can fill most of its lanes. Near
+/// the largest side, lanes gain too little to make up for a vector that is mostly idle.
+constexpr int64_t least_batch_for_each_thread(int lanes, int64_t side, int largest_side) {
+  return 3 * side <= 2 * int64_t{largest_side} ? lanes - lanes / 4 : 2 * lanes;
 }
 
 /// A thread is worth waking for about this much work.
