@@ -19,6 +19,9 @@ inline constexpr int64_t kMostStreamedReflectors = 64;
 
 /// A batch with up to this many tiles in a block column splits each tile's sums over several warps.
 inline constexpr int64_t kMostSplitTiles = 1100;
+/// Blocks that start early crowd onto the multiprocessors that are free first, so only a grid of up
+/// to this many gains from it.
+inline constexpr int64_t kMostBlocksToFollow = 132;
 /// This many tiles of right-hand sides keep the GPU busy even for one matrix.
 inline constexpr int64_t kSlabsToFillDevice = 64;
 
@@ -34,7 +37,7 @@ struct Crossover {
   int64_t side, batch;
 };
 
-inline constexpr Crossover kTiledCholesky[] = {{400, 1}, {2048, 2}, {4096, 4}};
+inline constexpr Crossover kTiledCholesky[] = {{512, 1}, {2048, 2}, {4096, 4}};
 inline constexpr Crossover kTiledSubstitution[] = {{1024, 1}, {2048, 4}, {4096, 8}};
 inline constexpr Crossover kTiledHouseholder[] = {{2048, 1}};
 inline constexpr Crossover kTiledReflection[] = {{2048, 1}};

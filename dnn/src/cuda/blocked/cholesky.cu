@@ -109,12 +109,15 @@ struct TileStep {
 template <class T>
 __global__ void __launch_bounds__(kMostTileThreads, kFewestTileBlocks<T>)
     advance_tiles(const __grid_constant__ CholeskyTask<T> task, int first, int tiles,
-                  uint32_t* ranks) {
+                  const __grid_constant__ staging::Ending ending) {
   await_kernel_ahead();
-  const int matrix = block_index() / tiles, top = first + kTile * (1 + block_index() % tiles);
+  // Launches cross the batch in turn from either end, to start with what is still in the cache.
+  const int place = block_index() / tiles, count = static_cast<int>(gridDim.x) / tiles;
+  const int matrix = first / kTile % 2 == 0 ? count - 1 - place : place;
+  const int top = first + kTile * (1 + block_index() % tiles);
   auto& memory = *block_memory<StepMemory<T, true>>();
   const TileStep<T> step{memory, whole(task.src, matrix), whole(task.dst, matrix), top,
-                         first,  ranks + matrix};
+                         first,  ending.ranks + matrix};
   const Window<T> diagonal = step.dst.block(top, top, kTile, kTile);
   const Window<const T> before = first == 0 ? step.src.block(top, top, kTile, kTile) : diagonal;
 
@@ -127,6 +130,11 @@ __global__ void __launch_bounds__(kMostTileThreads, kFewestTileBlocks<T>)
   if (top > first + kTile) return memory.second_tile.rows().store(diagonal, 0, 1);
   read_lower(memory.second_tile, false, row);
   factor_diagonal(row, memory.second_tile, diagonal, top, step.rank);
+  if (tiles > 1) return;
+  // The last launch has one warp left for each matrix, so it ends the call.
+  sync_warp();
+  const uint32_t rank = lane_index() == 0 ? atomicMax(step.rank, 0) : 0;
+  staging::conclude(ending, matrix, shuffle(rank, 0), lane_index(), kWarpSize);
 }
 
 template <class T>
@@ -144,7 +152,6 @@ class TiledCholesky {
 
   TiledCholesky(const Problem& problem, WorkspaceBundle& bundle)
       : problem_(problem), status_(bundle, problem.batch()) {
-    status_.reported = nullptr;
     limit_blocks(bundle, problem, tiles(problem));
   }
 
@@ -154,12 +161,13 @@ class TiledCholesky {
     const int64_t count = problem_.batch_size();
     launch(backend, factor_first_tile<T>, follow_if_few({count, kWarpSize, sizeof(Tile<T>)}), task,
            status_.ranks);
+    const staging::Ending ending(problem_, status_);
     for (int first = 0; first + kTile < problem_.rows(); first += kTile) {
       const int tiles = tiles_in(problem_.rows() - first) - 1;
-      launch(backend, advance_tiles<T>, tile_grid<T, true>(count * tiles, split && first > 0), task,
-             first, tiles, status_.ranks);
+      launch(backend, advance_tiles<T>,
+             tile_grid<T, true>(backend, count * tiles, split ? first : 0), task, first, tiles,
+             ending);
     }
-    staging::finish(problem_, status_);
   }
 
  private:

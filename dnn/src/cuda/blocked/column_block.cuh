@@ -20,7 +20,9 @@ struct ColumnShape {
   /// A thread has `kRows` entries of each of `kSlots` columns.
   static constexpr int kSlots = Short ? 3 : 4, kBands = Short ? 5 : 4;
   static constexpr int kRows = kBands * (sizeof(T) == 16 ? 2 : 4);
-  static constexpr int kMostThreads = Short ? 32 * 20 / kRows : (sizeof(T) == 4 ? 512 : 256);
+  static constexpr int kShortDepth = 40 / kRows, kShortGroups = 16;
+  static constexpr int kMostThreads =
+      Short ? kShortDepth * kShortGroups : (sizeof(T) == 4 ? 512 : 256);
 
   /// What is known of one column.
   struct Note {
@@ -38,7 +40,11 @@ struct ColumnShape {
 
   /// For as many of `cols` columns as suit a block that is one of many, or that is `alone`.
   static ColumnShape of(const Problem& problem, int64_t height, int64_t cols, bool alone = false) {
-    if (height > kRows * kMostThreads) return {};
+    if (height > int64_t{kRows} * (Short ? kShortDepth : kMostThreads)) return {};
+    if (Short) {
+      const auto lines = static_cast<int>(std::min<int64_t>(cols, int64_t{kShortGroups} * kSlots));
+      return ColumnShape{.height = static_cast<int>(height), .lines = lines}.known();
+    }
     ColumnShape shape{static_cast<int>(height)};
     while (shape.depth * kRows < height || 2 * cols * shape.depth <= kWarpSize * kSlots) {
       if (shape.depth >= kWarpSize && shape.depth * kRows >= height) break;
@@ -57,6 +63,12 @@ struct ColumnShape {
     return {};
   }
 
+  /// The same, with constants where the form has them.
+  LADNN_PORTABLE ColumnShape known() const {
+    return Short ? ColumnShape{height, kShortDepth, kShortGroups, lines,
+                               pitch_for<T>(kShortDepth * kRows)}
+                 : *this;
+  }
   LADNN_PORTABLE int band_height() const { return depth * (kRows / kBands); }
   int threads() const { return depth * groups; }
   size_t shared_bytes() const {
@@ -81,7 +93,7 @@ class ColumnBlock {
   LADNN_DEVICE ColumnBlock(const Shape& shape, int cols)
       : lines{reinterpret_cast<T*>(notes + round_up(shape.lines, 4)), shape.pitch},
         shape_(shape),
-        log_depth_(31 - __clz(shape.depth)),
+        log_depth_(Short ? Shape::kShortDepth / 2 : 31 - __clz(shape.depth)),
         bands_(band_of(shape.height - 1) + 1),
         last_pack_(bands_ * shape.band_height() -
                    (1 + (thread_index() & (shape.depth - 1))) * kSize) {
@@ -108,10 +120,8 @@ class ColumnBlock {
     return last_pack_ - (i / kSize << log_depth_) * kSize + i % kSize;
   }
   LADNN_DEVICE bool leads_group() const { return (thread_index() & (shape_.depth - 1)) == 0; }
-  LADNN_DEVICE bool groups_span_warps() const {
-    return Shape::kMostThreads > kWarpSize && shape_.depth > kWarpSize;
-  }
-  LADNN_DEVICE int band_of(int row) const { return (row >> log_depth_) / kBandRows; }
+  LADNN_DEVICE bool groups_span_warps() const { return shape_.depth > kWarpSize; }
+  LADNN_DEVICE int band_of(int row) const { return row >> log_depth_ >> kBandRows / 2; }
 
   /// Calls `f(first entry)` for each of this thread's packs, from the band that has row `top`.
   template <class F>
@@ -120,6 +130,21 @@ class ColumnBlock {
     LADNN_UNROLL
     for (int band = 0; band < Shape::kBands; ++band) {
       if (band > 0 && band >= count) break;
+      LADNN_UNROLL
+      for (int i = 0; i < kBandRows; i += kSize) f(band * kBandRows + i);
+    }
+  }
+  /// The same with `on_top` for that band itself, which alone has rows above `top`.
+  template <class F, class OnTop>
+  LADNN_DEVICE void for_each_pack(int top, F f, OnTop on_top) const {
+    const int count = bands_ - band_of(top);
+    LADNN_UNROLL
+    for (int band = 0; band < Shape::kBands; ++band) {
+      if (band + 1 == Shape::kBands || band + 1 >= count) {
+        LADNN_UNROLL
+        for (int i = 0; i < kBandRows; i += kSize) on_top(band * kBandRows + i);
+        break;
+      }
       LADNN_UNROLL
       for (int i = 0; i < kBandRows; i += kSize) f(band * kBandRows + i);
     }
@@ -135,8 +160,7 @@ class ColumnBlock {
 
   /// Returns whether this thread met NaN or Inf.
   LADNN_DEVICE bool load(Window<const T> from) {
-    for_each_in_lines(from,
-                      [&](int i, int j, const T& entry) { copy_async(lines[j] + i, &entry); });
+    fetch(from, 0);
     await_copies();
     sync_block();
     LADNN_UNROLL
@@ -167,7 +191,7 @@ class ColumnBlock {
     R largest[kSlots];
     LADNN_UNROLL
     for (int slot = 0; slot < kSlots; ++slot) largest[slot] = lanes::largest_part(a[slot]);
-    combine<0>(largest, shape_.depth, [](R x, R y) { return lanes::max(x, y); });
+    combine<0>(largest, [](R x, R y) { return lanes::max(x, y); });
     LADNN_UNROLL
     for (int slot = 0; slot < kSlots; ++slot) {
       const R factor = staging::scale_for<R>(lanes::high_word(largest[slot]), target);
@@ -203,54 +227,64 @@ class ColumnBlock {
 
   /// Stores the lines, with zeros more than `below` rows under the diagonal.
   LADNN_DEVICE void store(Window<T> to, int below = INT32_MAX) const {
-    for_each_in_lines(to, [&](int i, int j, T& entry) {
-      const T value = lanes::conj_if(to.conjugate, lines[j][i]);
-      entry = below == INT32_MAX || i - j <= below ? value : lanes::zero<T>();
+    const auto outgoing = [&](int i, int j, T value) {
+      return below == INT32_MAX || i - j <= below ? lanes::conj_if(to.conjugate, value)
+                                                  : lanes::zero<T>();
+    };
+    const bool done = for_each_square(to, [&](int i, int j, T* corner) {
+      turn([&](int c) { return *as_pack(lines[j + c] + i); },
+           [&](int r, Pack<T> row) {
+             for_each_item(j, [&](int c, int item) {
+               row.items[item] = outgoing(i + r, c, row.items[item]);
+             });
+             *as_pack(corner + r * to.row_stride) = row;
+           });
     });
+    if (!done)
+      for_each_in_lines(to, [&](int i, int j, T& entry) { entry = outgoing(i, j, lines[j][i]); });
   }
 
-  /// Turns column k, in `slot`, into a reflector in line k that starts at row `top`. The column's
-  /// whole warp, or its group if that is larger, shares the work through the line.
+  /// Turns column k, in `slot`, into a reflector in line k that starts at row `top`.
   LADNN_DEVICE void make_reflector(int slot, int k, int top) {
-    const bool owns = column(slot) == k, helps = ballot(owns) != 0;
-    if (!helps && !groups_span_warps()) return;
-    if (owns) {
-      for_each_pack(top, [&](int first) {
-        Pack<T> own;
-        for_each_item(first, [&](int i, int item) { own.items[item] = a[slot][i]; });
-        pack(k, first) = own;
+    const bool owns = column(slot) == k;
+    if (Shape::kMostThreads > kWarpSize && !groups_span_warps() && ballot(owns) == 0) return;
+    const T(&x)[kRows] = a[slot];
+    T head = lanes::zero<T>();
+    R tail_norm2 = 0;
+    const auto add = [&](int i, int /*item*/) { tail_norm2 = lanes::add_abs2(tail_norm2, x[i]); };
+    for_each_pack(
+        top, [&](int first) { for_each_item(first, add); },
+        [&](int first) {
+          for_each_item(first, [&](int i, int item) {
+            if (row(i) == top) head = x[i];
+            if (row(i) > top) add(i, item);
+          });
+        });
+    T sums[] = {head, T(tail_norm2)};
+    combine<0>(sums, [](T p, T q) { return p + q; });
+    const lanes::Reflector<T> h(sums[0], lanes::real(sums[1]));
+    if (!owns) return;
+    const auto write = [&](int first, bool has_top) {
+      Pack<T> v;
+      for_each_item(first, [&](int i, int item) {
+        v.items[item] =
+            !has_top || row(i) > top ? x[i] * h.scale : lanes::constant<T>(row(i) == top);
       });
-    }
-    groups_span_warps() ? sync_block() : sync_warp();
-    T* const line = lines[k];
-    const int crew = groups_span_warps() ? shape_.depth : kWarpSize,
-              member = thread_index() & (crew - 1);
-    const int start = band_of(top) * shape_.band_height() + member, end = helps ? shape_.height : 0;
-    const T head = line[top];
-    R tail_norm2[1] = {};
-    walk(start, end, crew, [&](int i) {
-      const T x = line[i];
-      if (i > top) tail_norm2[0] = lanes::add_abs2(tail_norm2[0], x);
-    });
-    combine<0>(tail_norm2, crew, [](R x, R y) { return x + y; });
-    const lanes::Reflector<T> h(head, tail_norm2[0]);
-    sync_warp();
-    walk(start, end, crew, [&](int i) {
-      const T x = line[i] * h.scale;
-      line[i] = i > top ? x : lanes::constant<T>(i == top);
-    });
-    if (!helps || member != 0) return;
+      pack(k, first) = v;
+    };
+    for_each_pack(
+        top, [&](int first) { write(first, false); }, [&](int first) { write(first, true); });
+    if (!leads_group()) return;
     notes[k].tau = h.tau;
     notes[k].diagonal = h.beta;
   }
 
-  /// Combines `values` from `First` on over each run of `width` threads, which is a group or a
-  /// warp, and gives all its threads the results.
+  /// Combines `values` from `First` on over each group, and gives all its threads the results.
   template <int First, class V, int N, class Combine>
-  LADNN_DEVICE void combine(V (&values)[N], int width, Combine f) {
+  LADNN_DEVICE void combine(V (&values)[N], Combine f) {
     LADNN_UNROLL
     for (int bits = 1; bits < kWarpSize; bits *= 2) {
-      if (bits >= width) break;
+      if (bits >= shape_.depth) break;
       LADNN_UNROLL
       for (int i = First; i < N; ++i) values[i] = f(values[i], shuffle_xor(values[i], bits));
     }
@@ -289,7 +323,7 @@ class ColumnBlock {
         }
       });
     });
-    combine<First>(dots, shape_.depth, [](T x, T y) { return x + y; });
+    combine<First>(dots, [](T x, T y) { return x + y; });
     lanes::multiply(dots, -tau);
     if (column(First) < from) dots[First] = lanes::zero<T>();
     for_each_pack(top, [&](int first) {
@@ -324,16 +358,50 @@ class ColumnBlock {
 
  private:
   static constexpr int kSize = kPackSize<T>, kBandRows = kRows / Shape::kBands;
+  static_assert(kBandRows == 2 || kBandRows == 4, "halving then gives the logarithm");
 
-  template <class F>
-  static LADNN_DEVICE void walk(int start, int end, int step, F f) {
-    if constexpr (Short) {
-      LADNN_NO_UNROLL
-      for (int i = start; i < end; i += step) f(i);
-    } else {
+  /// Calls `f(row, column, first entry)` for squares of a pack's side, if the layout allows. They
+  /// turn in registers, so both memories see whole packs.
+  template <class U, class F>
+  static LADNN_DEVICE bool for_each_square(Window<U> matrix, F f) {
+    if (Short || kSize == 1 || !is_aligned(matrix) || (matrix.rows | matrix.cols) % kSize != 0)
+      return false;
+    constexpr int kDown = 8, kAcross = kWarpSize / kDown;
+    const int first = (warp_index() * kDown + lane_index() % kDown) * kSize;
+    const int warps_down =
+        1 << (31 - __clz(smaller(warp_count(), 1 + (matrix.rows - 1) / (kDown * kSize))));
+    const int height = warps_down * kDown * kSize, warps_across = warp_count() / warps_down;
+    if (first >= height * warps_across) return true;
+    LADNN_NO_UNROLL
+    for (int j = (warp_index() / warps_down * kAcross + lane_index() / kDown) * kSize;
+         j < matrix.cols; j += warps_across * kAcross * kSize) {
       LADNN_UNROLL_BY_FOUR
-      for (int i = start; i < end; i += step) f(i);
+      for (int i = first & (height - 1); i < matrix.rows; i += height) f(i, j, &matrix(i, j));
     }
+    return true;
+  }
+
+  /// Reads the packs `from(0)`, `from(1)` and so on, and writes their transpose through `to`.
+  template <class From, class To>
+  static LADNN_DEVICE void turn(From from, To to) {
+    Pack<T> packs[kSize];
+    for_each_item(0, [&](int i, int /*item*/) { packs[i] = from(i); });
+    for_each_item(0, [&](int j, int /*item*/) {
+      Pack<T> turned;
+      for_each_item(0, [&](int i, int /*item*/) { turned.items[i] = packs[i].items[j]; });
+      to(j, turned);
+    });
+  }
+
+  /// Starts to bring the columns of `from` into the lines, from row `top`.
+  LADNN_DEVICE void fetch(Window<const T> from, int top) const {
+    const bool done = for_each_square(from, [&](int i, int j, const T* corner) {
+      turn([&](int r) { return *as_pack(corner + r * from.row_stride); },
+           [&](int c, Pack<T> column) { *as_pack(lines[j + c] + top + i) = column; });
+    });
+    if (done) return;
+    for_each_in_lines(
+        from, [&](int i, int j, const T& entry) { copy_async(lines[j] + top + i, &entry); });
   }
 
   /// As `for_each_entry`, but a warp takes a few rows of a sector's width at a time from a
@@ -383,7 +451,7 @@ class ColumnBlock {
     sync_block();
   }
 
-  const Shape& shape_;
+  const Shape shape_;
   int log_depth_, bands_, last_pack_, first_column_ = 0, turn_ = 0;
   T v_[kRows] = {};
 };

@@ -42,11 +42,8 @@ struct Split {
   static Algorithm entry() { return algorithm<Impl>("split", Attribute::CAPTURABLE); }
 };
 
-/// Blocks that start early crowd onto the multiprocessors that are free first, so only a small grid
-/// gains.
 inline Grid follow_if_few(const Grid& grid) {
-  static const int64_t kKnob = getenv("KNOB") ? atol(getenv("KNOB")) : 132;
-  return grid.blocks <= kKnob ? follow(grid) : grid;
+  return grid.blocks <= crossovers::kMostBlocksToFollow ? follow(grid) : grid;
 }
 
 /// Asks for smaller pieces of the batch if they would need too many blocks.

@@ -196,7 +196,9 @@ class TiledLU {
   void run(const Step<T>& step) const {
     const int64_t count = problem_.batch_size();
     const auto on_tiles = [&](auto kernel, int tiles) {
-      if (tiles > 0) launch(backend_, kernel, tile_grid<T>(count * tiles, split), step);
+      if (tiles > 0)
+        launch(backend_, kernel, tile_grid<T>(backend_, count * tiles, split ? step.first : 0),
+               step);
     };
     if (step.first > 0) on_tiles(update_panel<T>, tiles_in(step.height) * tiles_in(step.width));
     with_strip_class<T>(step.width, [&](auto index) {

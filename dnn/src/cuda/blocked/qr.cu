@@ -35,8 +35,9 @@ class PanelFactoriser {
 
   template <int Slot = 0>
   LADNN_DEVICE void factor() const {
+    const int stop = end(Slot);
     LADNN_NO_UNROLL
-    for (int k = begin(Slot); k < end(Slot); ++k) {
+    for (int k = begin(Slot); k < stop; ++k) {
       block_.make_reflector(Slot, k, offset_ + k);
       sync_block();
       block_.template reflect<Slot>(k, lanes::conj(block_.notes[k].tau), offset_ + k, k + 1);
@@ -107,7 +108,7 @@ __global__ void __launch_bounds__(ColumnShape<T, Short>::kMostThreads,
   const int col = step.first + tile * shape.lines, pivots = tile == 0 ? step.pivots : 0;
   const Window<T> r = whole(step.task.r, matrix), tau = whole(step.task.tau, matrix);
   const int cols = smaller(shape.lines, r.cols - col), offset = Short ? 0 : step.previous;
-  ColumnBlock<T, Short> block(shape, cols);
+  ColumnBlock<T, Short> block(shape.known(), cols);
   const staging::BlockStatus status(step.ending, matrix, block.header.rank);
 
   if (load_columns(block, step, matrix, col, cols)) status.report(Fault::NonFinite);

@@ -57,18 +57,24 @@ struct StepMemory {
   };
 };
 
-/// A block is one warp, or, where tiles are too few to fill the GPU, a leading warp and this many
+/// A block is one warp, or, where tiles are too few to fill the GPU, a leading warp and several
 /// that split its long sums. Their operands follow the `StepMemory`.
-inline constexpr int kSplitWays = 4, kMostTileThreads = (1 + kSplitWays) * kWarpSize;
+inline constexpr int kMostTileThreads = 256;
 /// Keeps registers from admitting fewer warps than shared memory does.
 template <class T>
-inline constexpr int kFewestTileBlocks = sizeof(T) == 4 ? 3 : (sizeof(T) == 8 ? 2 : 1);
+inline constexpr int kFewestTileBlocks = sizeof(T) == 4 ? 2 : 1;
 
+/// For sums of up to `depth` terms, which are split if it is positive.
 template <class T, bool TurnsRight = false>
-Grid tile_grid(int64_t tiles, bool split) {
-  const size_t extra = split ? kSplitWays * sizeof(Operands<T, TurnsRight>) : 0;
+Grid tile_grid(const CudaBackend& backend, int64_t tiles, int64_t depth) {
+  constexpr int64_t kOwn = sizeof(StepMemory<T, TurnsRight>),
+                    kEach = sizeof(Operands<T, TurnsRight>);
+  const DeviceLimits& limits = backend.limits();
+  const int64_t wanted = tiles <= limits.multiprocessors ? kMostTileThreads / kWarpSize - 1 : 4;
+  const int64_t ways = std::min({wanted, ceil_div(depth, Operands<T>::kDepth),
+                                 (limits.shared_bytes_per_block - kOwn) / kEach});
   return follow_if_few(
-      {tiles, split ? kMostTileThreads : kWarpSize, sizeof(StepMemory<T, TurnsRight>) + extra});
+      {tiles, static_cast<int>(1 + ways) * kWarpSize, static_cast<size_t>(kOwn + ways * kEach)});
 }
 
 LADNN_DEVICE bool leads_block() { return warp_index() == 0; }
@@ -84,10 +90,10 @@ template <class T, bool TurnsRight, class F>
 LADNN_DEVICE StepFindings subtract_product(StepMemory<T, TurnsRight>& memory, bool conjugate_tile,
                                            Window<const T> left, Window<const T> right,
                                            F meanwhile) {
-  const bool split = warp_count() > 1;
-  const int part = split ? warp_index() - 1 : 0;
+  const int ways = warp_count() > 1 ? warp_count() - 1 : 1;
+  const int part = warp_count() > 1 ? warp_index() - 1 : 0;
   const int length =
-      split ? round_up(left.cols, kSplitWays * Operands<T>::kDepth) / kSplitWays : left.cols;
+      ways > 1 ? round_up((left.cols + ways - 1) / ways, Operands<T>::kDepth) : left.cols;
   const int first = part < 0 ? left.cols : smaller(part * length, left.cols);
   const TileProduct<T> product(
       left.block(0, first, kTile, length), right.block(first, 0, length, kTile),
@@ -96,7 +102,7 @@ LADNN_DEVICE StepFindings subtract_product(StepMemory<T, TurnsRight>& memory, bo
   if (leads_block()) meanwhile();
   StepFindings found{.bad_factor = product.left_screen.caught()};
   LADNN_NO_UNROLL
-  for (int turn = 0; turn < (split ? kSplitWays : 1); ++turn) {
+  for (int turn = 0; turn < ways; ++turn) {
     sync_block();
     if (turn != part) continue;
     found.bad_right_side =

@@ -14,7 +14,7 @@ struct ColumnSweep {
   const lanes::Divisor<T>*lower_diagonal, *upper_diagonal;
 
   LADNN_DEVICE void solve(T (&x)[N]) const {
-    if constexpr (lanes::kIsComplex<T> && N == 32) {
+    if constexpr (lanes::kIsComplex<T> && N >= 32) {
       sweep_column_in_loop(x);
     } else {
       sweep_column<false>(lower, lower_diagonal, x);

@@ -10,12 +10,15 @@ namespace ladnn::cuda {
 template <class T, int N>
 LADNN_DEVICE int32_t factor_cholesky(const Team<N>& team, Tile<T, N>& tile, T (&a)[N], int n) {
   bool positive = true;
+  Real<T> next_minor = lanes::real(a[0]);
   LADNN_UNROLL
   for (int k = 0; k < N; ++k) {
     if (k >= n) break;
-    const Real<T> minor = team.from(k, lanes::real(a[k]));
+    const Real<T> minor = team.from(k, next_minor);
     const lanes::Root<Real<T>> root(minor);
     const T entry = a[k] * root.inverse;
+    // The next thread needs no one else's entry for its minor, which shortens the chain of steps.
+    if (k + 1 < N) next_minor = lanes::real(lanes::mul_add(-entry, lanes::conj(entry), a[k + 1]));
     tile[k][team.lane] = entry;
     a[k] = team.lane > k ? entry : lanes::zero<T>();
     if (team.lane == k) {

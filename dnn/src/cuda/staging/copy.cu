@@ -84,6 +84,7 @@ struct Source {
   Matrices<const T> matrices;
   Part part;
   Diagonal diagonal;
+  bool spares_rest = false;
 
   /// Fills the tile in shared memory, with zeros for what is not read.
   LADNN_DEVICE void read(const Tile& tile, T* entries) const {
@@ -132,6 +133,7 @@ LADNN_DEVICE bool copy_plain_tile(const Tile& tile, const Source<T>& from, const
                      view.conjugate};
   };
   if (!from.part.contains(tile.first_row, tile.first_col)) {
+    if (from.spares_rest) return true;
     blocked::for_each_entry(window(to),
                             [](int /*i*/, int /*j*/, T& entry) { entry = lanes::zero<T>(); });
     return true;
@@ -227,7 +229,8 @@ void copy(const CudaBackend& backend, const Matrices<const T>& from, const Matri
   if (to.rows == 0 || to.cols == 0) return;
   const Tiling tiling(to.rows, to.cols);
   launch(backend, copy_tiles<T>, follow(tiling.grid(to.batch.size(), sizeof(T))), tiling,
-         {from, how.part, how.diagonal}, to, how.scaling, how.status.ranks, how.non_finite_means);
+         {from, how.part, how.diagonal, how.spares_rest}, to, how.scaling, how.status.ranks,
+         how.non_finite_means);
 }
 
 template <class T>

@@ -24,6 +24,8 @@ struct Copy {
   /// With a status, NaN and Inf are reported and become zeros, so the next step meets none.
   Status status = {};
   Fault non_finite_means = Fault::NonFinite;
+  /// What lies outside `part` will not be read, and may be left as it is.
+  bool spares_rest = false;
 };
 
 /// `to` gives the shape: `from` is cropped or padded with zeros. The two may be the same view.

@@ -31,9 +31,8 @@ __global__ void end_call(const __grid_constant__ Ending ending, Sources sources,
   const int64_t matrix = warp_in_grid() / warps_per_matrix,
                 warp = warp_in_grid() % warps_per_matrix;
   if (matrix >= count) return;
-  uint32_t rank = ending.ranks[matrix];
-  if (sources.reported)
-    rank = worse(rank, rank_of_info(sources.reported[matrix], sources.positive_means));
+  uint32_t rank =
+      worse(ending.ranks[matrix], rank_of_info(sources.reported[matrix], sources.positive_means));
   if (sources.shared_ranks.data) rank = worse(rank, *sources.shared_ranks.at(matrix));
   conclude(ending, matrix, rank, warp * kWarpSize + lane_in_warp(),
            int64_t{warps_per_matrix} * kWarpSize);
