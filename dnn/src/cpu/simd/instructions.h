@@ -149,6 +149,34 @@ void store_all(Element* to, Vector<S> x) {
   std::memcpy(to, &elements, sizeof(elements));
 }
 
+/// The lanes among which any shuffle of two vectors is cheap: on AVX2, only each half.
+template <class S, class Element>
+inline constexpr int kSpan = Vector<S>::kWidth /
+                             (Isa::kBytes == 32 && std::is_same_v<S, Element> ? 2 : 1);
+
+/// As `load_all`, with each span `step` elements after the one before.
+template <class S, class Element>
+Vector<S> load_spans(const Element* from, [[maybe_unused]] int step) {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  if constexpr (std::is_same_v<S, Element>) {
+    const __m256 both = _mm256_loadu2_m128(reinterpret_cast<const float*>(from + step),
+                                           reinterpret_cast<const float*>(from));
+    return Vector<S>::of(typename Vector<S>::Values(both));
+  }
+#endif
+  return load_all<S>(from);
+}
+template <class S, class Element>
+void store_spans(Element* to, [[maybe_unused]] int step, Vector<S> x) {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  if constexpr (std::is_same_v<S, Element>) {
+    return _mm256_storeu2_m128(reinterpret_cast<float*>(to + step), reinterpret_cast<float*>(to),
+                               __m256(x.raw));
+  }
+#endif
+  store_all(to, x);
+}
+
 // Pivots move as the bits of Float32 values, which take half a vector if S is double.
 template <class S>
 Vector<S> load_first(const int32_t* from, int count) {

@@ -188,16 +188,20 @@ class Lane {
   template <class S, class Array>
   void load_dense(const Matrices<const S>& view, Flat<Array>& flat) const {
     const S* from = view.data + members_.first * flat.kCount;
+    constexpr int kRun = kSpan<R, S>;
     LADNN_UNROLL
-    for (int i = 0; i < flat.kCount; ++i) flat.at[i] = load_all<R>(from + i * kWidth);
-    deinterleave<false>(flat.at);
+    for (int i = 0; i < flat.kCount; ++i)
+      flat.at[i] = load_spans<R>(from + i * ptrdiff_t{kRun}, flat.kCount * kRun);
+    deinterleave<false, kRun>(flat.at);
   }
   template <class S, class Array>
   void store_dense(const Matrices<S>& view, Flat<Array>& flat) const {
     S* to = view.data + members_.first * flat.kCount;
-    deinterleave<true>(flat.at);
+    constexpr int kRun = kSpan<R, S>;
+    deinterleave<true, kRun>(flat.at);
     LADNN_UNROLL
-    for (int i = 0; i < flat.kCount; ++i) store_all(to + i * kWidth, flat.at[i]);
+    for (int i = 0; i < flat.kCount; ++i)
+      store_spans(to + i * ptrdiff_t{kRun}, flat.kCount * kRun, flat.at[i]);
   }
 
   bool is_full() const { return members_.count == kWidth; }

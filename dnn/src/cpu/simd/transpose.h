@@ -7,14 +7,20 @@
 
 namespace ladnn::cpu::LADNN_ISA {
 
-/// Lane i of the result is lane `Pick::at(i)` of a followed by b.
-template <class Pick, class V>
+/// Lane i of the result is lane `Pick::at(i)` of a followed by b. With a `Span`, that holds for
+/// each run of so many lanes by itself.
+template <class Pick, int Span = 0, class V>
 V shuffle(V a, V b) {
+  constexpr auto kSource = [](unsigned i) {
+    constexpr unsigned kSpan = Span ? Span : V::kWidth;
+    const unsigned own = Pick::at(i % kSpan);
+    return own / kSpan * V::kWidth + i / kSpan * kSpan + own % kSpan;
+  };
   return [&]<int... kLane>(std::integer_sequence<int, kLane...>) {
 #ifdef __clang__
-    return V::of(__builtin_shufflevector(a.raw, b.raw, Pick::at(kLane)...));
+    return V::of(__builtin_shufflevector(a.raw, b.raw, kSource(kLane)...));
 #else
-    return V::of(__builtin_shuffle(a.raw, b.raw, typename V::Bits{Pick::at(kLane)...}));
+    return V::of(__builtin_shuffle(a.raw, b.raw, typename V::Bits{kSource(kLane)...}));
 #endif
   }
   (std::make_integer_sequence<int, V::kWidth>{});
@@ -82,40 +88,41 @@ struct Deal {
   };
   template <class V>
   static V of(V a, V b, V c) {
-    return shuffle<FromThird>(shuffle<FromTwo>(a, b), c);
+    return shuffle<FromThird, Width>(shuffle<FromTwo, Width>(a, b), c);
   }
 };
 
 /// From `Count` vectors that hold one record of that many numbers after another, to a vector for
-/// each field, or with `Undo` back. Each round deals the numbers to two or three heaps.
-template <bool Undo, int Count, int Remaining = Count, class V>
+/// each field, or with `Undo` back. Each round deals the numbers to two or three heaps. Each run of
+/// `Span` lanes has records of its own.
+template <bool Undo, int Span, int Count, int Remaining = Count, class V>
 void deinterleave(V (&v)[Count]) {
-  constexpr int kWidth = V::kWidth, kHeaps = Remaining % 2 == 0 ? 2 : 3, kHeap = Count / kHeaps;
-  if constexpr (Remaining == kWidth && Count == kWidth) {
+  constexpr int kHeaps = Remaining % 2 == 0 ? 2 : 3, kHeap = Count / kHeaps;
+  if constexpr (Remaining == Span && Count == Span && Span == V::kWidth) {
     transpose(v);
   } else if constexpr (Remaining > 1) {
     static_assert(Remaining % kHeaps == 0);
-    if constexpr (Undo) deinterleave<Undo, Count, Remaining / kHeaps>(v);
+    if constexpr (Undo) deinterleave<Undo, Span, Count, Remaining / kHeaps>(v);
     V next[Count];
     LADNN_UNROLL
     for (int i = 0; i < kHeap; ++i) {
       const auto in = [&](int k) { return v[Undo ? k * kHeap + i : i * kHeaps + k]; };
       const auto out = [&](int k) -> V& { return next[Undo ? i * kHeaps + k : k * kHeap + i]; };
       if constexpr (kHeaps == 3) {
-        out(0) = Deal<kWidth, 0, Undo>::of(in(0), in(1), in(2));
-        out(1) = Deal<kWidth, 1, Undo>::of(in(0), in(1), in(2));
-        out(2) = Deal<kWidth, 2, Undo>::of(in(0), in(1), in(2));
+        out(0) = Deal<Span, 0, Undo>::of(in(0), in(1), in(2));
+        out(1) = Deal<Span, 1, Undo>::of(in(0), in(1), in(2));
+        out(2) = Deal<Span, 2, Undo>::of(in(0), in(1), in(2));
       } else if constexpr (Undo) {
-        out(0) = shuffle<Zip<kWidth, kWidth, 0>>(in(0), in(1));
-        out(1) = shuffle<Zip<kWidth, kWidth, 1>>(in(0), in(1));
+        out(0) = shuffle<Zip<Span, Span, 0>, Span>(in(0), in(1));
+        out(1) = shuffle<Zip<Span, Span, 1>, Span>(in(0), in(1));
       } else {
-        out(0) = shuffle<Unzip<1, 0>>(in(0), in(1));
-        out(1) = shuffle<Unzip<1, 1>>(in(0), in(1));
+        out(0) = shuffle<Unzip<1, 0>, Span>(in(0), in(1));
+        out(1) = shuffle<Unzip<1, 1>, Span>(in(0), in(1));
       }
     }
     LADNN_UNROLL
     for (int i = 0; i < Count; ++i) v[i] = next[i];
-    if constexpr (!Undo) deinterleave<Undo, Count, Remaining / kHeaps>(v);
+    if constexpr (!Undo) deinterleave<Undo, Span, Count, Remaining / kHeaps>(v);
   }
 }
 
