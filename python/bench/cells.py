@@ -52,7 +52,7 @@ class Cell(NamedTuple):
 
         a, b = gaussian(self.n), gaussian(self.rhs)
         if self.function in ("cholesky", "cholesky_solve", "solve_triangular"):
-            a = a + a.mH + 3 * self.n * torch.eye(self.n, device=device)
+            a = a + a.mH + (3 * self.n + 20) * torch.eye(self.n, device=device)
         match self.function:
             case "eigh" | "eigvalsh":
                 return (a + a.mH,)
