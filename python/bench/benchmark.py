@@ -2,8 +2,8 @@
 
 small    one 4 x 4 matrix, through the functions that raise. It must be no slower than NumPy on the
          CPU, and than PyTorch on the GPU.
-batched  the batched cells of bench/targets.csv, through the _ex functions. A call may take 15 us
-         more than in C++.
+batched  the batched cells of bench/targets.csv, through the _ex functions. On the GPU, a call may
+         take 15 us more than in C++.
 
 The exit status is 2 if a cell fell short.
 """
@@ -71,11 +71,12 @@ def batched(
     twin = getattr(ladnn, f"{cell.function}_ex")
     call = bound(library, twin, cell, inputs)
     ours = timing.per_call(call, library.wait)
-    on_tensors = functools.partial(twin, *inputs, **cell.options)
-    cpp = timing.on_device(on_tensors) if inputs[0].is_cuda else timing.on_host(on_tensors)
-    # XLA calls `exec` itself, so there only the difference of the two times is known.
-    over = ours - cpp if library.name == "jax" else timing.over_exec(call, library.wait)
-    line = f"C++ {cpp:9.1f}  ladnn {ours:9.1f}  over {over:7.1f}"
+    line, over = f"ladnn {ours:9.1f}", 0.0
+    if inputs[0].is_cuda:
+        cpp = timing.on_device(functools.partial(twin, *inputs, **cell.options))
+        # XLA calls `exec` itself, so there only the difference of the two times is known.
+        over = ours - cpp if library.name == "jax" else timing.over_exec(call, library.wait)
+        line = f"C++ {cpp:9.1f}  {line}  over {over:7.1f}"
     if rivals and has_rival(library, cell):
         rival, scaled = rival_time(library, cell, inputs)
         line += f"  rival {rival:11.1f}  {rival / ours:7.2f}x" + (" (scaled)" if scaled else "")

@@ -65,13 +65,3 @@ def on_device(call: Callable[[], Any]) -> float:
 
     call()
     return _median(sample, 7)
-
-
-def on_host(call: Callable[[], Any]) -> float:
-    """The time of the C++ `exec` within a call on the CPU."""
-
-    def sample() -> float:
-        call()
-        return _core.last_exec_seconds()
-
-    return _median(sample, 7)

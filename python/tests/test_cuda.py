@@ -15,7 +15,9 @@ from calls import CALLS, NAMES, as_tuple, assert_close, dominant, gaussian
 from test_process import python
 
 DELAY_CYCLES = 200_000_000
-LARGE = [(name, n) for name in ("cholesky", "slogdet", "inv", "qr", "eigh") for n in (70, 300)]
+LARGE = [
+    (name, n) for name in ("cholesky", "slogdet", "inv", "qr", "eigh", "svd") for n in (70, 300)
+]
 
 
 @pytest.fixture(autouse=True)
