@@ -16,19 +16,26 @@ bool has_real_gpu(const Target& target) {
 
 LADNN_TEST(EveryType, GpuSizes, EighOfHardMatrices) {
   if (!has_real_gpu(target)) return;
-  Checker<Eigh>(target).execs({{kMixedPeriod, 190, 190}});
+  Checker<Eigh>(target).set_others({"tridiagonal_invariant"}).execs({{kMixedPeriod, 190, 190}});
   for (const int64_t n : {257, 521}) {
     Checker<Eigh>(target)
         .set_param({.upper = n > 512})
+        .set_others({})
         .set_single_run()
         .execs({{kMixedPeriod, n, n}});
   }
-  Checker<Eigh>(target).set_single_run().set_sample(2 * kMixedPeriod).execs({{900, 100, 100}});
+  Checker<Eigh>(target)
+      .set_others({})
+      .set_single_run()
+      .set_sample(2 * kMixedPeriod)
+      .execs({{900, 100, 100}});
 }
 
 LADNN_TEST(EveryType, GpuSizes, SVDOfHardMatrices) {
   if (!has_real_gpu(target)) return;
-  Checker<SVD>(target).execs({{kMixedPeriod, 190, 170}});
+  Checker<SVD>(target)
+      .set_others({"qr_first", "bidiagonal_invariant", "qr_first_invariant"})
+      .execs({{kMixedPeriod, 190, 170}});
   Checker<SVD>(target).set_single_run().execs({{kMixedPeriod, 385, 385}});
   Checker<SVD>(target).set_single_run().execs({{kMixedPeriod, 1500, 90}});
   Checker<SVD>(target).set_single_run().set_sample(2 * kMixedPeriod).execs({{900, 100, 100}});

@@ -240,7 +240,9 @@ void AnyChecker::check(const HostTensors& inputs, std::optional<Kind> kind) cons
 
   for (const AlgorithmInfo& algorithm : algorithms) {
     const bool takes_whole_batch = batch > 1 && algorithm.name.ends_with("Batched");
-    if (single_run_ && algorithm.name != chosen && !takes_whole_batch) continue;
+    const bool wanted = others_ ? std::ranges::count(*others_, algorithm.name) > 0
+                                : !single_run_ || takes_whole_batch;
+    if (algorithm.name != chosen && !wanted) continue;
     opr->execution_policy().algorithm = algorithm.name;
     const Context context(
         text(algorithm.name, " on ", describe(operation_.to_string(), layouts_of(inputs))));

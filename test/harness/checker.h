@@ -47,6 +47,10 @@ class AnyChecker {
   /// For very large problems: no reference, and one run of the default algorithm and of the
   /// vendor's batched ones.
   AnyChecker& set_single_run(bool single = true) { return single_run_ = single, *this; }
+  /// Checks the default algorithm and these, and no others.
+  AnyChecker& set_others(std::vector<std::string> names) {
+    return others_ = std::move(names), *this;
+  }
   /// Also passes each algorithm's outcome to `expectation`.
   AnyChecker& set_expectation(Expectation expectation) {
     return expectation_ = std::move(expectation), *this;
@@ -75,6 +79,7 @@ class AnyChecker {
   size_t workspace_limit_ = SIZE_MAX;
   int64_t sample_ = INT64_MAX;
   bool single_run_ = false;
+  std::optional<std::vector<std::string>> others_;
   Expectation expectation_;
 };
 

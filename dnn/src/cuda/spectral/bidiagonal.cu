@@ -173,14 +173,17 @@ class Bidiagonaliser {
   /// Leaves the whole product in q, and the reflected column k + 1 in x.
   LADNN_DEVICE void exchange(int k, int first) {
     const int blocks = share_.blocks, pitch = share_.letter_pitch();
-    Letter<T>* partials = share_.mailbox(Form::Bidiagonal, ++step_);
-    // Each row's total lies beside its entry of the column.
-    Letter<T>* results = partials + int64_t{blocks} * pitch;
+    uint64_t* mail = share_.mailbox(Form::Bidiagonal, ++step_);
+    const auto partial = [&](int i) { return Slot<T>::in(mail, i); };
+    // A row's total, and its entry of the column.
+    const auto result = [&](int i) {
+      return Slot<Couple<T>>::in(mail + int64_t{blocks} * pitch * Letter<T>::kWords, i);
+    };
     const bool keeper = share_.keeps(k + 1);
     LADNN_NO_UNROLL
     for (int i = k + thread_index(); i < m_; i += thread_count()) {
-      partials[share_.rank * pitch + i].post(row_product(i), step_);
-      if (keeper) results[2 * i + 1].post(reflected(first, i), step_);
+      partial(share_.rank * pitch + i).post(row_product(i), step_);
+      if (keeper) result(i).template half<T>(1).post(reflected(first, i), step_);
     }
 
     const int most = share_.over_blocks(m_ - k + blocks - 1), top = k + share_.rank * most;
@@ -188,7 +191,7 @@ class Bidiagonaliser {
     const Quotient over_rows(rows);
     receive<T>(
         0, rows * blocks, step_,
-        [&](int i) { return partials + (over_rows(i) * (pitch - rows) + top + i); },
+        [&](int i) { return partial(over_rows(i) * (pitch - rows) + top + i); },
         [&](int i, T value) { share_.x[i] = value; });
     sync_block();
     const int width = smaller(5, larger(0, log2_above(thread_count()) - log2_above(most)));
@@ -202,7 +205,7 @@ class Bidiagonaliser {
         sum = sum + share_.x[b * rows + row];
       }
       for (int bit = 1; bit < 1 << width; bit *= 2) sum = sum + shuffle_xor(sum, bit);
-      if (place == 0 && row < rows) results[int64_t{2} * (top + row)].post(sum, step_);
+      if (place == 0 && row < rows) result(top + row).template half<T>(0).post(sum, step_);
     }
     sync_block();
 
@@ -211,12 +214,10 @@ class Bidiagonaliser {
       if (k / kPack * kPack + i <= k) share_.x[k / kPack * kPack + i] = lanes::zero<T>();
       if (m_ + i < share_.packs * kPack) share_.x[m_ + i] = lanes::zero<T>();
     }
-    receive<Couple<T>>(
-        k, m_, step_, [&](int i) { return reinterpret_cast<Letter<Couple<T>>*>(results) + i; },
-        [&](int i, Couple<T> pair) {
-          share_.q[i] = pair.first;
-          (i == k ? note(kRowHead) : share_.x[i]) = pair.second;
-        });
+    receive<Couple<T>>(k, m_, step_, result, [&](int i, Couple<T> pair) {
+      share_.q[i] = pair.first;
+      (i == k ? note(kRowHead) : share_.x[i]) = pair.second;
+    });
     slices_ = 1;
     sync_block();
   }

@@ -1,6 +1,6 @@
 // HouseholderApply as matrix products, for many reflectors on many columns. A group of reflectors
 // is I - V T V^H, where (I + D U) T = D with D = diag(tau) and U the part of V^H V above its
-// diagonal. All groups get their T at once.
+// diagonal. All groups get their T, or T^H, at once, in layouts that cuBLAS can multiply.
 #include <bit>
 
 #include "cuda/composed/route.h"
@@ -16,16 +16,18 @@ namespace {
 
 constexpr int kNarrowestGroup = 32, kWidestGroup = 512;
 
-/// A block for each row of each group turns V^H V into D U, and writes that row of D.
+/// A block for each row of each group turns the transpose of V^H V into D U, and writes that row of
+/// D, or of its `adjoint`.
 template <class T>
 __global__ void weigh_rows(Matrices<T> grams, Matrices<T> diagonals, Matrices<T> tau,
-                           int64_t padded) {
+                           int64_t padded, bool adjoint) {
   const int width = static_cast<int>(blockDim.x);
   const int64_t matrix = block_index() / padded, row = block_index() % padded;
   const T factor = row < tau.cols ? tau.data[matrix * tau.cols + row] : lanes::zero<T>();
   const int64_t entry = int64_t{block_index()} * width + thread_index();
-  grams.data[entry] = factor * grams.data[entry];
-  diagonals.data[entry] = lanes::select(thread_index() == row % width, factor, lanes::zero<T>());
+  grams.data[entry] = factor * lanes::conj(grams.data[entry]);
+  diagonals.data[entry] = lanes::select(thread_index() == row % width,
+                                        lanes::conj_if(adjoint, factor), lanes::zero<T>());
 }
 
 template <class T>
@@ -59,17 +61,20 @@ class CompactWY {
         multiply_(problem, bundle, false),
         solve_(problem, bundle, Attribute::CAPTURABLE,
                {grams_, diagonals_, t_, composed::info_operand(nullptr, all_groups_)},
-               {.upper = true, .unit_diagonal = true}) {}
+               {.upper = true,
+                .left = !c_.by_adjoint(),
+                .op = c_.by_adjoint() ? Op::Adjoint : Op::None,
+                .unit_diagonal = true}) {}
 
   void run() const {
     status_.clear(backend_of(problem_));
     h_.load(problem_, status_);
     c_.load(problem_, status_);
-    multiply_(1, by_group(h_.v).adjoint(), by_group(h_.v), 0, grams_);
+    multiply_(1, by_group(h_.v).adjoint(), by_group(h_.v), 0, grams_.transposed());
     launch(backend_of(problem_), weigh_rows<T>, {all_groups_.size() * width_, width_}, grams_,
-           diagonals_, h_.tau, h_.v.cols);
+           diagonals_, h_.tau, h_.v.cols, c_.by_adjoint());
     solve_.run();
-    multiply_(1, by_group(h_.v), c_.by_adjoint() ? t_.adjoint() : t_, 0, by_group(vt_));
+    multiply_(1, by_group(h_.v), t_, 0, by_group(vt_));
     for (int64_t turn = 0; turn < groups_; ++turn) {
       const int64_t first = (c_.by_adjoint() ? turn : groups_ - 1 - turn) * width_;
       const Matrices<T> c = below(c_.matrices(), first, 0, c_.matrices().cols);

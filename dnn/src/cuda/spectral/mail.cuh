@@ -7,30 +7,21 @@
 
 namespace ladnn::cuda::spectral {
 
-/// A slot in global memory for one V. Step numbers start from 1, and slots from zero.
+/// Two values that travel together.
+template <class T>
+struct Couple {
+  T first, second;
+};
+
+/// One V as it was read. Step numbers start from 1, and the mail from zero.
 template <class V>
-struct alignas(sizeof(V) == 4 ? 8 : 16) Letter {
+struct Letter {
   static constexpr int kWords = sizeof(V) / 4;
   struct Halves {
     uint32_t of[kWords];
   };
   uint64_t words[kWords];
 
-  LADNN_DEVICE void post(V value, uint32_t step) {
-    const auto halves = lanes::bit_cast<Halves>(value);
-    LADNN_UNROLL
-    for (int i = 0; i < kWords; i += 2) {
-      const auto word = [&](int half) { return uint64_t{step} << 32 | halves.of[half % kWords]; };
-      store(words + i, word(i), word(i + 1));
-    }
-  }
-
-  LADNN_DEVICE Letter peek() const {
-    Letter copy;
-    LADNN_UNROLL
-    for (int i = 0; i < kWords; i += 2) load(words + i, copy.words + i);
-    return copy;
-  }
   LADNN_DEVICE bool is_from(uint32_t step) const {
     bool all = true;
     LADNN_UNROLL
@@ -42,6 +33,39 @@ struct alignas(sizeof(V) == 4 ? 8 : 16) Letter {
     LADNN_UNROLL
     for (int i = 0; i < kWords; ++i) halves.of[i] = static_cast<uint32_t>(words[i]);
     return lanes::bit_cast<V>(halves);
+  }
+};
+
+/// The place of a letter in global memory. Eight neighbours interleave their pairs of words, so
+/// that each read of a warp takes whole cache lines.
+template <class V>
+struct Slot {
+  static constexpr int kWords = Letter<V>::kWords, kNeighbours = 8;
+  uint64_t* words = nullptr;
+
+  /// Slot `index` of the array that starts at `mail`.
+  static LADNN_DEVICE Slot in(uint64_t* mail, unsigned index) {
+    const unsigned offset = index / kNeighbours * (kNeighbours * kWords) + index % kNeighbours * 2;
+    return {mail + (kWords <= 2 ? index * kWords : offset)};
+  }
+  /// The first or the second value of a `Couple`.
+  template <class T>
+  LADNN_DEVICE Slot<T> half(int which) const {
+    return {words + int64_t{which} * (kWords == 2 ? 1 : kWords / 2 * kNeighbours)};
+  }
+
+  LADNN_DEVICE void post(V value, uint32_t step) const {
+    const auto halves = lanes::bit_cast<typename Letter<V>::Halves>(value);
+    const auto word = [&](int i) { return uint64_t{step} << 32 | halves.of[i % kWords]; };
+    LADNN_UNROLL
+    for (int i = 0; i < kWords; i += 2)
+      store(words + int64_t{i} * kNeighbours, word(i), word(i + 1));
+  }
+  LADNN_DEVICE Letter<V> peek() const {
+    Letter<V> letter;
+    LADNN_UNROLL
+    for (int i = 0; i < kWords; i += 2) load(words + int64_t{i} * kNeighbours, letter.words + i);
+    return letter;
   }
 
  private:
@@ -75,39 +99,34 @@ struct alignas(sizeof(V) == 4 ? 8 : 16) Letter {
   }
 };
 
-/// Two values that travel together.
-template <class T>
-struct Couple {
-  T first, second;
-};
-
 /// The block calls `deliver(i, value)` with the letter at `slot(i)`, for each i in [first, end).
-/// A null slot is skipped. Thread t gets first + t and so on, with several reads under way at once.
-template <class V, class Slot, class Deliver>
-LADNN_DEVICE void receive(int first, int end, uint32_t step, Slot slot, Deliver deliver) {
+/// An empty slot is skipped. Thread t gets first + t and so on, with several reads under way at
+/// once.
+template <class V, class Find, class Deliver>
+LADNN_DEVICE void receive(int first, int end, uint32_t step, Find slot, Deliver deliver) {
   constexpr int kAtOnce = sizeof(V) <= 16 ? 4 : 2;
   const int threads = blocked::thread_count();
   LADNN_NO_UNROLL
   for (int base = first + thread_index(); base < end; base += kAtOnce * threads) {
-    const Letter<V>* slots[kAtOnce];
+    Slot<V> slots[kAtOnce];
     LADNN_UNROLL
     for (int i = 0; i < kAtOnce; ++i) {
-      slots[i] = base + i * threads < end ? slot(base + i * threads) : nullptr;
+      slots[i] = base + i * threads < end ? slot(base + i * threads) : Slot<V>{};
     }
     Letter<V> letters[kAtOnce] = {};
     for (bool late = true; late;) {
       LADNN_UNROLL
       for (int i = 0; i < kAtOnce; ++i) {
-        if (slots[i]) letters[i] = slots[i]->peek();
+        if (slots[i].words) letters[i] = slots[i].peek();
       }
       late = false;
       LADNN_UNROLL
-      for (int i = 0; i < kAtOnce; ++i) late |= slots[i] && !letters[i].is_from(step);
+      for (int i = 0; i < kAtOnce; ++i) late |= slots[i].words && !letters[i].is_from(step);
       if (late) let_others_run();
     }
     LADNN_UNROLL
     for (int i = 0; i < kAtOnce; ++i) {
-      if (slots[i]) deliver(base + i * threads, letters[i].value());
+      if (slots[i].words) deliver(base + i * threads, letters[i].value());
     }
   }
 }

@@ -42,7 +42,8 @@ Reduction<T>::Reduction(const Problem& problem, WorkspaceBundle& bundle, Form fo
       mail_words(ceil_div(processors, 2), 2, std::min(m, kLargestSide) + processors));
   scratch_ = bundle.take<T>(processors, schedule_.global_scratch());
   if (form == Form::Tridiagonal && !bundle.refusal() && schedule_.spills()) {
-    panels_ = staging::take_column_major<T>(bundle, padded_.rows, int64_t{3} * kPanel, batch);
+    panels_ = staging::take_column_major<T>(bundle, padded_.rows,
+                                            int64_t{3} * panel_steps(sizeof(T)), batch);
     multiply_.emplace(problem, bundle, batch_invariant);
   }
 }

@@ -69,7 +69,7 @@ class Reduction {
 
 /// The rows of a team's mail: the tridiagonal form pads each block's, and adds a panel's.
 LADNN_PORTABLE int mail_rows(int rows, int blocks_in_team) {
-  return (rows + blocks_in_team + 2 * kPanel + 15) / 16 * 16;
+  return (rows + blocks_in_team + 2 * panel_steps(sizeof(float)) + 15) / 16 * 16;
 }
 /// The letters, of one T each, that a team has for each row. They serve even and odd steps in turn.
 LADNN_PORTABLE int letters_for_row(Form form, int blocks_in_team) {

@@ -38,7 +38,8 @@ Stage Schedule::lay_out(int first, Holder holder, int blocks, int threads) const
   stage.q_at = take(rows + (two_sided ? threads * pack : 0));
   stage.partials_at =
       take(holder == Holder::Device ? columns * threads / kWarp : std::max(columns, threads / 4));
-  const int in_panel = holder == Holder::Device ? 2 * kPanel * (columns + 2) : 0;
+  const int in_panel =
+      holder == Holder::Device ? 2 * panel_steps(element_size_) * (columns + 2) : 0;
   stage.factors_at = take(two_sided ? 2 * columns : in_panel);
 
   const int64_t room = limits_.shared_bytes_per_block / element_size_;
@@ -106,10 +107,10 @@ Stage Schedule::shape_at(int first) const {
 Stage Schedule::stage_from(int first) const {
   Stage stage = shape_at(first);
   const bool in_panels = stage.holder == Holder::Device && form_ == Form::Tridiagonal;
-  const bool has_whole_panel = stage.cols >= kPanel + kStageUnit + stage.blocks_in_team;
-  const int unit = !in_panels        ? round_up(stage.cols / 16, kStageUnit)
-                   : has_whole_panel ? kPanel
-                                     : kStageUnit;
+  const int panel = panel_steps(element_size_);
+  int unit = round_up(stage.cols / 16, kStageUnit);
+  if (in_panels)
+    unit = stage.cols >= panel + kStageUnit + stage.blocks_in_team ? panel : kStageUnit;
   if (stage.holder == Holder::Block && waves(stage) == 1) return stage;
   for (int steps = unit; steps + kStageUnit <= stage.cols; steps += unit) {
     const Stage next = shape_at(first + steps);

@@ -22,7 +22,9 @@ inline constexpr int kNotes = 40;
 
 /// A tridiagonalisation that spills leaves the matrix as it is for up to this many steps. A matrix
 /// product then applies them all.
-inline constexpr int kPanel = 64;
+LADNN_PORTABLE constexpr int panel_steps(size_t element_size) {
+  return element_size < 16 ? 64 : 32;
+}
 
 struct Stage {
   /// It takes `steps` steps on the `rows` x `cols` corner that starts at (first, first).

@@ -159,9 +159,9 @@ class Share {
   }
 
   /// The team's letters for a step: `letters_for_row` / 2 arrays of `letter_pitch`.
-  LADNN_DEVICE Letter<T>* mailbox(Form form, uint32_t step) const {
+  LADNN_DEVICE uint64_t* mailbox(Form form, uint32_t step) const {
     const int size = letters_for_row(form, blocks) / 2 * letter_pitch();
-    return reinterpret_cast<Letter<T>*>(job.mail) + int64_t{size} * (2 * team + step % 2);
+    return job.mail + int64_t{size} * Letter<T>::kWords * (2 * team + step % 2);
   }
   LADNN_DEVICE int letter_pitch() const { return mail_rows(job.stage.rows, blocks); }
 

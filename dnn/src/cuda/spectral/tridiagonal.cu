@@ -75,7 +75,8 @@ class Tridiagonaliser {
   LADNN_DEVICE void start(int matrix) {
     share_.load(matrix);
     origin_ = int64_t{matrix} * job_.n + job_.stage.first;
-    if constexpr (kInPanels) panel_ = job_.panels + matrix * job_.leading * 3 * kPanel;
+    if constexpr (kInPanels)
+      panel_ = job_.panels + matrix * job_.leading * 3 * panel_steps(sizeof(T));
     for (int j = 1 + thread_index(); j < n_; j += thread_count()) {
       set_x(0, j, conj(*share_.in_global(j)));
     }
@@ -87,17 +88,17 @@ class Tridiagonaliser {
   }
 
   /// A letter for each column, in the order of the blocks, and then one for each vector of a panel.
-  LADNN_DEVICE Letter<Couple<T>>* mail() const {
-    return reinterpret_cast<Letter<Couple<T>>*>(share_.mailbox(Form::Tridiagonal, step_));
+  LADNN_DEVICE Slot<Couple<T>> slot(int i) const {
+    return Slot<Couple<T>>::in(share_.mailbox(Form::Tridiagonal, step_), i);
   }
-  LADNN_DEVICE Letter<Couple<T>>* panel_mail() const { return mail() + n_ + share_.blocks; }
+  LADNN_DEVICE Slot<Couple<T>> panel_slot(int e) const { return slot(n_ + share_.blocks + e); }
   /// The vectors of the panel go v, w, v, w... A block reads only those that it wrote.
   LADNN_DEVICE T* panel_vector(int e) const {
     return panel_ + (e % 2 * job_.stage.steps + e / 2) * job_.leading;
   }
   /// The multiples of the panel's vectors that column c is still to lose.
   LADNN_DEVICE T* debts(int c) const {
-    return share_.notes + job_.stage.factors_at + (c + 2) * 2 * kPanel;
+    return share_.notes + job_.stage.factors_at + (c + 2) * 2 * panel_steps(sizeof(T));
   }
 
   /// Posts for this block's vectors of the panel what a sweep finds for a column.
@@ -117,7 +118,7 @@ class Tridiagonaliser {
       }
       dot.give(sum);
       sync_block();
-      if (thread_index() == 0) panel_mail()[e].post({top, dot.total(thread_count())}, step_);
+      if (thread_index() == 0) panel_slot(e).post({top, dot.total(thread_count())}, step_);
       if (e + share_.blocks < 2 * k) sync_block();
     }
   }
@@ -127,11 +128,11 @@ class Tridiagonaliser {
   }
 
   /// Posts each column's results, less what the panel has taken from it.
-  LADNN_DEVICE void post_corrected(int k, int first, Letter<Couple<T>>* own) const {
+  LADNN_DEVICE void post_corrected(int k, int first, int own_slots) const {
     constexpr int kLanes = 16;
     auto* of_panel = reinterpret_cast<Couple<T>*>(debts(-2));
     receive<Couple<T>>(
-        0, 2 * k, step_, [&](int e) { return panel_mail() + e; },
+        0, 2 * k, step_, [&](int e) { return panel_slot(e); },
         [&](int e, Couple<T> pair) { of_panel[e] = pair; });
     sync_block();
     for (int turn = first + warp_index() * 2; turn < share_.columns; turn += warp_count() * 2) {
@@ -146,7 +147,7 @@ class Tridiagonaliser {
       const auto add = [](T a, T b) { return a + b; };
       top = reduce<kLanes>(top, add), dot = reduce<kLanes>(dot, add);
       if (lane_index() == (c - turn) * kLanes) {
-        own[c].post({swept.first - conj(top), swept.second - conj(dot)}, step_);
+        slot(own_slots + c).post({swept.first - conj(top), swept.second - conj(dot)}, step_);
       }
     }
   }
@@ -170,28 +171,25 @@ class Tridiagonaliser {
     } else {
       // A block's letters lie together, so that they cross the device as few writes.
       const int least = share_.over_blocks(k + 1), each = job_.stage.most_columns - least;
-      Letter<Couple<T>>* const letters = mail();
-      Letter<Couple<T>>* const own_letters = letters + (share_.rank * each - least);
+      const int own_slots = share_.rank * each - least;
       if constexpr (kInPanels) {
-        post_corrected(k, first, own_letters);
+        post_corrected(k, first, own_slots);
       } else {
         LADNN_NO_UNROLL
         for (int c = first + thread_index(); c < share_.columns; c += thread_count()) {
-          own_letters[c].post(as_swept(k, first, c), step_);
+          slot(own_slots + c).post(as_swept(k, first, c), step_);
         }
       }
       const Quotient over_each(each);
-      const auto index_of = [&](int slot) {
-        const int block = over_each(slot);
-        return (slot - block * each + least) * share_.blocks + block;
+      const auto index_of = [&](int i) {
+        const int block = over_each(i);
+        return (i - block * each + least) * share_.blocks + block;
       };
       givers = share_.blocks * each;
       receive<Couple<T>>(
           0, givers, step_,
-          [&](int slot) {
-            return k < index_of(slot) && index_of(slot) < n_ ? letters + slot : nullptr;
-          },
-          [&](int slot, Couple<T> pair) { deliver(index_of(slot), pair); });
+          [&](int i) { return k < index_of(i) && index_of(i) < n_ ? slot(i) : Slot<Couple<T>>{}; },
+          [&](int i, Couple<T> pair) { deliver(index_of(i), pair); });
     }
     if (warp_index() * kWarpSize < givers) sums().give(own);
     return givers;
