@@ -87,7 +87,7 @@ Plan plan_with(const Algorithm& algorithm, const Problem& problem, Attribute req
   }
   // A smaller batch of another shape may be cut more finely, and fill the limit more closely.
   const size_t bytes = measure(algorithm, problem, piece).size_in_bytes();
-  return {&algorithm, piece, problem.batch().ndim > 1 ? std::max(bytes, limit) : bytes};
+  return {&algorithm, piece, std::max(bytes, limit)};
 }
 
 Plan choose_plan(const Problem& problem, std::string_view pinned, Attribute required) {

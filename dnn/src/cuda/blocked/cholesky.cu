@@ -111,9 +111,7 @@ __global__ void __launch_bounds__(kMostTileThreads, kFewestTileBlocks<T>)
     advance_tiles(const __grid_constant__ CholeskyTask<T> task, int first, int tiles,
                   const __grid_constant__ staging::Ending ending) {
   await_kernel_ahead();
-  // Launches cross the batch in turn from either end, to start with what is still in the cache.
-  const int place = block_index() / tiles, count = static_cast<int>(gridDim.x) / tiles;
-  const int matrix = first / kTile % 2 == 0 ? count - 1 - place : place;
+  const int matrix = block_index() / tiles;
   const int top = first + kTile * (1 + block_index() % tiles);
   auto& memory = *block_memory<StepMemory<T, true>>();
   const TileStep<T> step{memory, whole(task.src, matrix), whole(task.dst, matrix), top,

@@ -135,19 +135,18 @@ class ColumnBlock {
     }
   }
   /// The same with `on_top` for that band itself, which alone has rows above `top`.
-  template <class F, class OnTop>
+  template <int Band = 0, class F, class OnTop>
   LADNN_DEVICE void for_each_pack(int top, F f, OnTop on_top) const {
-    const int count = bands_ - band_of(top);
-    LADNN_UNROLL
-    for (int band = 0; band < Shape::kBands; ++band) {
-      if (band + 1 == Shape::kBands || band + 1 >= count) {
+    if constexpr (Band + 1 < Shape::kBands) {
+      if (Band + 1 < bands_ - band_of(top)) {
         LADNN_UNROLL
-        for (int i = 0; i < kBandRows; i += kSize) on_top(band * kBandRows + i);
-        break;
+        for (int i = 0; i < kBandRows; i += kSize) f(Band * kBandRows + i);
+        return for_each_pack<Band + 1>(top, f, on_top);
       }
-      LADNN_UNROLL
-      for (int i = 0; i < kBandRows; i += kSize) f(band * kBandRows + i);
     }
+    LADNN_UNROLL
+    for (int i = 0; i < kBandRows; i += kSize) on_top(Band * kBandRows + i);
+    keep_apart<Band>();
   }
   template <class F>
   static LADNN_DEVICE void for_each_item(int first, F f) {
@@ -359,6 +358,14 @@ class ColumnBlock {
  private:
   static constexpr int kSize = kPackSize<T>, kBandRows = kRows / Shape::kBands;
   static_assert(kBandRows == 2 || kBandRows == 4, "halving then gives the logarithm");
+
+  /// Ends one of several like branches. Merged, they would index the registers at run time.
+  template <int Branch>
+  static LADNN_DEVICE void keep_apart() {
+#ifdef __CUDA_ARCH__
+    asm volatile("// branch %0" ::"n"(Branch));
+#endif
+  }
 
   /// Calls `f(row, column, first entry)` for squares of a pack's side, if the layout allows. They
   /// turn in registers, so both memories see whole packs.

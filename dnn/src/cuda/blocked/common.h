@@ -31,7 +31,8 @@ struct Split {
   struct Impl : Tiled<T> {
     static BatchRange preferred(const Problem& problem) {
       BatchRange range = Tiled<T>::preferred(problem);
-      range.max = std::min(range.max, crossovers::kMostSplitTiles / Tiled<T>::tiles(problem));
+      range.max =
+          std::min(range.max, crossovers::most_split_tiles(problem) / Tiled<T>::tiles(problem));
       return range;
     }
     Impl(const Problem& problem, WorkspaceBundle& bundle) : Tiled<T>(problem, bundle) {

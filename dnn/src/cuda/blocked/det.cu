@@ -30,7 +30,8 @@ __global__ void __launch_bounds__(BlockElimination<T, Class>::kMostThreads)
   sync_block();
   if (thread_index() > 0) return;
   for (int warp = 1; warp < warp_count(); ++warp) det = det * of_warps[warp];
-  const int32_t status = bad_input ? kInfoNonFinite : kInfoSuccess;
+  int32_t status = lanes::has_non_finite(det.mantissa) ? kInfoOverflow : kInfoSuccess;
+  if (bad_input) status = kInfoNonFinite;
   write_determinant(task, matrix, det, status);
   if (info) info[matrix] = status;
 }

@@ -18,7 +18,7 @@ namespace {
 using staging::Scaling;
 
 constexpr int kThreads = 256, kWarps = kThreads / kWarpSize, kEach = 8, kRun = kThreads * kEach;
-constexpr int kSettlingThreads = 512;
+constexpr int kSettlingThreads = 512, kGroupColumns = 32;
 constexpr int64_t kNone = -1;
 
 /// All matrices are packed and column-major. In a factorisation `v` and `c` are the same.
@@ -28,17 +28,24 @@ struct Pass {
   /// For each matrix: each column's sum from each run; each column's multiple of v; v's scale.
   T *sums, *multiples, *scales;
   int runs;
-  bool adjoint;
+  /// Columns are independent unless they become reflectors, so blocks take them in groups.
+  int groups;
+  bool is_factorisation, adjoint;
   /// Reflector k leaves the columns before k alone.
   bool triangular;
   /// The reflectors that this pass applies and prepares.
   int64_t applied = kNone, next = kNone;
 
-  LADNN_DEVICE bool factors() const { return v.data == c.data; }
+  LADNN_DEVICE bool factors() const { return is_factorisation; }
   LADNN_DEVICE int64_t first_changed_by(int64_t k) const {
     if (k == kNone) return c.cols;
     return triangular ? k + (factors() ? 1 : 0) : 0;
   }
+  /// The group's columns, from `first` at the earliest.
+  LADNN_DEVICE int64_t begin(int group, int64_t first) const {
+    return first > end(group - 1) ? first : end(group - 1);
+  }
+  LADNN_DEVICE int64_t end(int group) const { return c.cols * (group + 1) / groups; }
   LADNN_DEVICE T* sums_of(int matrix, int64_t col) const {
     return sums + (matrix * c.cols + col) * runs;
   }
@@ -74,7 +81,8 @@ struct Entries {
 template <class T>
 __global__ void __launch_bounds__(kThreads) sweep_rows(const __grid_constant__ Pass<T> pass) {
   await_kernel_ahead();
-  const int matrix = block_index() / pass.runs, run = block_index() % pass.runs;
+  const int run = block_index() % pass.runs, group = block_index() / pass.runs % pass.groups;
+  const int matrix = block_index() / pass.runs / pass.groups;
   const int64_t top = int64_t{run} * kRun + thread_index(), m = pass.c.rows, rows = m - top;
   T *const v = pass.v.at(matrix) + top, *const c = pass.c.at(matrix) + top;
   const auto tail = [&](int64_t k) {
@@ -87,10 +95,8 @@ __global__ void __launch_bounds__(kThreads) sweep_rows(const __grid_constant__ P
     applied.store(v + pass.applied * m, pass.applied - top, rows);
   }
   const int64_t changed = pass.first_changed_by(pass.applied);
-  for (int64_t col = !pass.triangular     ? 0
-                     : pass.next == kNone ? changed
-                                          : pass.next;
-       col < pass.c.cols; ++col) {
+  const int64_t first = pass.next == kNone ? changed : pass.next, end = pass.end(group);
+  for (int64_t col = pass.begin(group, pass.triangular ? first : 0); col < end; ++col) {
     Entries<T> x(c + col * m, -1, rows);
     if (col >= changed) {
       const T multiple = pass.multiples[matrix * pass.c.cols + col];
@@ -121,7 +127,7 @@ template <class T>
 __global__ void __launch_bounds__(kSettlingThreads)
     settle_row(const __grid_constant__ Pass<T> pass) {
   await_kernel_ahead();
-  const int matrix = block_index();
+  const int matrix = block_index() / pass.groups, group = block_index() % pass.groups;
   const int64_t k = pass.next;
   const auto total = [&](int64_t col) {
     T sum = lanes::zero<T>();
@@ -144,8 +150,8 @@ __global__ void __launch_bounds__(kSettlingThreads)
   } else {
     tau = pass.tau.at(matrix)[k];
   }
-  for (int64_t col = pass.first_changed_by(k) + warp_index(); col < pass.c.cols;
-       col += warp_count()) {
+  const int64_t first = pass.begin(group, pass.first_changed_by(k)), end = pass.end(group);
+  for (int64_t col = first + warp_index(); col < end; col += warp_count()) {
     const T sum = total(col);
     if (lane_index() > 0) continue;
     const T multiple =
@@ -173,19 +179,21 @@ class Streamed {
         sums_(bundle.take<T>(problem.batch_size(), cols, runs_)),
         multiples_(bundle.take<T>(problem.batch_size(), cols)),
         scales_(bundle.take<T>(problem.batch_size())) {
-    limit_blocks(bundle, problem, runs_);
+    limit_blocks(bundle, problem, runs_ * ceil_div(cols, kGroupColumns));
   }
 
   void reflect(const Matrices<T>& v, const Matrices<T>& tau, const Matrices<T>& c, bool adjoint,
                bool triangular) const {
-    Pass<T> pass{v,       c,         tau, sums_, multiples_, scales_, static_cast<int>(runs_),
-                 adjoint, triangular};
+    const bool factors = &v == &c;
+    const auto groups = static_cast<int>(factors ? 1 : ceil_div(c.cols, kGroupColumns));
+    Pass<T> pass{v,      c,       tau,     sums_,     multiples_, scales_, static_cast<int>(runs_),
+                 groups, factors, adjoint, triangular};
     const int64_t count = problem_.batch_size();
-    const Grid sweep = follow({count * runs_, kThreads, 2 * sizeof(T) * kWarps});
+    const Grid sweep = follow({count * groups * runs_, kThreads, 2 * sizeof(T) * kWarps});
     for (int64_t step = 0; step < tau.cols; ++step) {
       pass.next = adjoint ? step : tau.cols - 1 - step;
       launch(backend_, sweep_rows<T>, sweep, pass);
-      launch(backend_, settle_row<T>, follow({count, kSettlingThreads}), pass);
+      launch(backend_, settle_row<T>, follow({count * groups, kSettlingThreads}), pass);
       pass.applied = std::exchange(pass.next, kNone);
     }
     launch(backend_, sweep_rows<T>, sweep, pass);

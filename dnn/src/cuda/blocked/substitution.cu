@@ -12,28 +12,31 @@ namespace {
 /// A column of the widest type, and a tile, fit the shared memory of every supported GPU.
 constexpr int kLargestSide = 4096;
 
-/// Turns swaps into the row that ends up at each position. One that is out of range is left out.
-__global__ void __launch_bounds__(kWarpSize)
+constexpr int kOrderThreads = 64;
+
+/// Turns swaps into the row that ends up at each position: each thread follows one row through
+/// them. One that is out of range is left out.
+__global__ void __launch_bounds__(kOrderThreads)
     order_rows(const __grid_constant__ Matrices<const int32_t> pivots, int32_t* orders,
                uint32_t* ranks) {
   await_kernel_ahead();
-  const int matrix = block_index(), n = static_cast<int>(pivots.cols);
-  int32_t *order = block_memory<int32_t>(), *partners = order + n;
-  for (int i = lane_index(); i < n; i += kWarpSize) {
+  const int n = static_cast<int>(pivots.cols), blocks = round_up(n, kOrderThreads) / kOrderThreads;
+  const int matrix = block_index() / blocks,
+            row = block_index() % blocks * kOrderThreads + thread_index();
+  auto* const partners = block_memory<int32_t>();
+  LADNN_UNROLL_BY_FOUR
+  for (int i = thread_index(); i < n; i += kOrderThreads) {
     const int32_t given = pivots.at(matrix)[i * pivots.col_stride];
-    const bool valid = given >= 1 && given <= n;
-    if (!valid) staging::report(ranks + matrix, Fault::BadPivot);
-    order[i] = i;
-    partners[i] = valid ? given - 1 : i;
+    partners[i] = given >= 1 && given <= n ? given - 1 : i;
+    if (i == row && partners[i] + 1 != given) staging::report(ranks + matrix, Fault::BadPivot);
   }
-  sync_warp();
-  for (int i = 0; i < n && lane_index() == 0; ++i) {
-    const int32_t partner = partners[i], moved = order[partner];
-    order[partner] = order[i];
-    order[i] = moved;
+  sync_block();
+  int position = row;
+  for (int k = 0; k < n; ++k) {
+    const int other = partners[k];
+    position = position == k ? other : (position == other ? k : position);
   }
-  sync_warp();
-  for (int i = lane_index(); i < n; i += kWarpSize) orders[int64_t{matrix} * n + i] = order[i];
+  if (row < n) orders[int64_t{matrix} * n + position] = row;
 }
 
 template <class Opr, class T>
@@ -66,7 +69,7 @@ class TiledSubstitution {
         status_(bundle, problem.batch()),
         n_(static_cast<int>(problem.rows())),
         work_(task_.columns.out) {
-    limit_blocks(bundle, problem, blocks_per_matrix());
+    limit_blocks(bundle, problem, std::max(blocks_per_matrix(), n_));
     if (task_.pivots.cols > 0) orders_ = bundle.take<int32_t>(problem.batch_size(), n_);
     if (task_.swaps_last && !by_columns() && n_ > kShortSide) {
       work_ = staging::take_row_major<T>(bundle, n_, work_.cols, problem.batch());
@@ -78,8 +81,10 @@ class TiledSubstitution {
     const int64_t count = problem_.batch_size(), blocks = count * blocks_per_matrix();
     status_.clear(backend);
     if (orders_) {
-      launch(backend, order_rows, follow_if_few({count, kWarpSize, 2 * sizeof(int32_t) * n_}),
-             task_.pivots, orders_, status_.ranks);
+      launch(
+          backend, order_rows,
+          follow_if_few({count * ceil_div(n_, kOrderThreads), kOrderThreads, sizeof(int32_t) * n_}),
+          task_.pivots, orders_, status_.ranks);
     }
     const Job<T> job{task_, orders_, work_, status_.ranks, blocks_per_matrix()};
     if (by_columns()) {

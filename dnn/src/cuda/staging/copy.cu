@@ -111,6 +111,21 @@ LADNN_DEVICE Fault diagonal_fault(Diagonal rule, T entry) {
   return rule == Diagonal::Pivots ? Fault::SingularLU : Fault::None;
 }
 
+/// Factors go by row, by column or by matrix, so a diagonal walk that bends at the edge meets them
+/// all.
+template <class T>
+LADNN_DEVICE bool is_scaled(const Tile& tile, const Scaling& scaling) {
+  if (!scaling.magnitudes.data) return false;
+  const int32_t* magnitudes = scaling.magnitudes.at(tile.matrix);
+  bool scaled = false;
+  for (int i = thread_index(); i < tile.rows || i < tile.cols; i += tile.threads) {
+    const int64_t at = scaling.magnitudes.offset(tile.first_row + smaller(i, tile.rows - 1),
+                                                 tile.first_col + smaller(i, tile.cols - 1));
+    scaled |= scale_for<lanes::Real<T>>(magnitudes[at], scaling.target) != 1;
+  }
+  return sync_block_any(scaled);
+}
+
 /// A tile that lies off the diagonal and is not scaled needs no rule for single entries. Returns
 /// false, having done nothing, for any other tile, or for one that holds NaN or Inf.
 template <class T>
@@ -123,7 +138,7 @@ LADNN_DEVICE bool copy_plain_tile(const Tile& tile, const Source<T>& from, const
   const bool whole =
       from.part.below && from.part.diagonal && from.part.above && from.diagonal == Diagonal::Plain;
   if (!whole && last_row >= tile.first_col && last_col >= tile.first_row) return false;
-  if (scaling.magnitudes.data || smaller(tile.rows, tile.cols) < kShortestLine) return false;
+  if (smaller(tile.rows, tile.cols) < kShortestLine || is_scaled<T>(tile, scaling)) return false;
   const auto window = [&]<class U>(const Matrices<U>& view) {
     return Window<U>{view.at(tile.matrix) + view.offset(tile.first_row, tile.first_col),
                      tile.rows,
