@@ -70,6 +70,14 @@ LADNN_TEST(Float32, Large, BroadcastMatrixIsNotCopiedForEachUse) {
   }
 }
 
+LADNN_TEST(Float32, Large, ColumnsTooTallForABlock) {
+  Checker<QR>(target).set_generator(Kind::Gaussian).set_single_run().execs({{70'000, 3}});
+  Checker<HouseholderApply>(target)
+      .set_generator(Kind::Gaussian)
+      .set_single_run()
+      .exec_sized(1, 8300, 2, 70);
+}
+
 // Address space of which only the two ends are touched.
 std::shared_ptr<void> reserve(const Device& device, size_t bytes) {
   if (device.is_cuda() && !gpu::is_emulated()) return gpu::allocate(bytes);

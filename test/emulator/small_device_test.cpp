@@ -1,4 +1,4 @@
-// Eigh and SVD on devices so small that modest matrices need teams of blocks, or global memory.
+// Devices so small that modest matrices need narrower panels, teams of blocks, or global memory.
 #include "emulator/device_size.h"
 
 #include "harness/checker.h"
@@ -31,6 +31,14 @@ class SmallDevice {
         .execs({{batch, n + 3, n}});
   }
 
+  void check(const Operation& operation, int64_t m, int64_t n, int64_t r) {
+    const Target target{device_.value(), dtype_};
+    AnyChecker(target, operation)
+        .set_generator(Kind::Gaussian)
+        .set_single_run()
+        .exec_sized(1, m, n, r);
+  }
+
  private:
   std::optional<Device> device_;
   DType dtype_;
@@ -40,6 +48,14 @@ class SmallDevice {
 int64_t side_for(const Target& target, double kilobytes) {
   return std::lround(
       std::sqrt(kilobytes * 1024 / static_cast<double>(size_in_bytes(target.dtype))));
+}
+
+LADNN_TEST(EveryType, SmallDevice, PanelsNarrowToFitSharedMemory) {
+  SmallDevice device(target, 2);
+  device.check(Operation::of<LU>(), 500, 40, 0);
+  device.check(Operation::of<QR>(), 500, 36, 0);
+  device.check(Operation::of<Cholesky>(), 161, 161, 0);
+  for (const int64_t r : {1, 5}) device.check(Operation::of<LUSolve>(), 260, 260, r);
 }
 
 LADNN_TEST(EveryType, SmallDevice, TeamsTakeMatricesInTurn) {

@@ -255,8 +255,8 @@ class ColumnBlock {
         top, [&](int first) { for_each_item(first, add); },
         [&](int first) {
           for_each_item(first, [&](int i, int item) {
-            if (row(i) == top) head = x[i];
-            if (row(i) > top) add(i, item);
+            if (item == top - row(first)) head = x[i];
+            if (item > top - row(first)) add(i, item);
           });
         });
     T sums[] = {head, T(tail_norm2)};
@@ -266,8 +266,9 @@ class ColumnBlock {
     const auto write = [&](int first, bool has_top) {
       Pack<T> v;
       for_each_item(first, [&](int i, int item) {
-        v.items[item] =
-            !has_top || row(i) > top ? x[i] * h.scale : lanes::constant<T>(row(i) == top);
+        v.items[item] = !has_top || item > top - row(first)
+                            ? x[i] * h.scale
+                            : lanes::constant<T>(item == top - row(first));
       });
       pack(k, first) = v;
     };
