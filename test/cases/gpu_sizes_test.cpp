@@ -47,6 +47,34 @@ LADNN_TEST(EveryType, GpuSizes, SVDOfHardMatrices) {
   }
 }
 
+LADNN_TEST(EveryType, GpuSizes, SolversOfHardMatrices) {
+  if (!has_real_gpu(target)) return;
+  for (const Operation& operation : all_operations()) {
+    if (operation.is<Eigh, SVD, MatrixAdd>()) continue;
+    AnyChecker(target, operation)
+        .set_others({})
+        .set_single_run()
+        .exec_sized(kMixedPeriod, 129, 129, 35);
+  }
+}
+
+LADNN_TEST(Cuda, GpuSizes, SolverWorkspaceIsInProportion) {
+  const std::vector<std::array<int64_t, 3>> sizes{
+      {16384, 33, 33}, {640, 512, 512}, {1, 1024, 1024}};
+  for (const Operation& operation : all_operations()) {
+    if (operation.is<Eigh, SVD>()) continue;
+    const auto opr = operation.create(target.device.handle());
+    for (const auto& [batch, m, n] : sizes) {
+      const Context context(operation.to_string() + ", n = " + std::to_string(n));
+      const auto layouts =
+          with_outputs(*opr, input_layouts(operation, target.dtype, {batch}, m, n));
+      size_t bound = size_t{64} << 20;
+      for (const TensorLayout& layout : layouts) bound += 3 * layout.span().dist_byte();
+      LADNN_EXPECT(opr->get_workspace_in_bytes(layouts) <= bound);
+    }
+  }
+}
+
 LADNN_TEST(Cuda, GpuSizes, SpectralWorkspaceIsInProportion) {
   const std::vector<Operation> operations{
       Operation::of<Eigh>(), Operation::of<Eigh>({.compute_v = false}), Operation::of<SVD>(),
