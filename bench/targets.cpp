@@ -33,11 +33,25 @@ std::vector<Target> read_targets() {
   return targets;
 }
 
+std::optional<Target> tall_target_of(const Cell& cell) {
+  struct Tall {
+    int64_t batch, m, n;
+    double ratio;
+  };
+  constexpr Tall kTallQR[] = {{10'000, 256, 32, 5}, {1000, 60, 3, 5}, {1, 1'000'000, 16, 2}};
+  if (cell.subject != &find_subject("qr") || cell.dtype != DType::Float32) return {};
+  for (const auto& [batch, m, n, ratio] : kTallQR) {
+    if (cell.batch == batch && cell.m == m && cell.n == n) return Target{"qr", n, batch, 0, ratio};
+  }
+  return {};
+}
+
 std::optional<Target> target_of(const Cell& cell) {
-  if (cell.backend != HandleType::CUDA || cell.m != cell.n || cell.variant != 0 ||
+  if (cell.backend != HandleType::CUDA || cell.variant != 0 ||
       cell.spectrum != Spectrum::Gaussian || cell.storage != Storage::RowMajor) {
     return {};
   }
+  if (cell.m != cell.n) return tall_target_of(cell);
   for (const Target& target : targets_of(*cell.subject)) {
     if (target.n == cell.n && target.batch == cell.batch && target.rhs == cell.rhs) return target;
   }

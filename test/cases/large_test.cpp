@@ -63,7 +63,6 @@ LADNN_TEST(Float32, Large, BroadcastMatrixIsNotCopiedForEachUse) {
     std::ranges::copy(inputs[1].bytes(), sides.bytes().begin());
     const auto opr = target.device.handle().create_operator<Solve>();
     checker.set_single_run().set_sample(8).exect({inputs[0], sides});
-    if (!has_algorithms_for(target.device.handle(), n)) continue;
     // A quarter of what the copies would take; the vendor's libraries need some room of their own.
     LADNN_EXPECT(opr->get_workspace_in_bytes(with_outputs(*opr, {a, b})) <
                  static_cast<size_t>(256 * a.span().dist_byte()));

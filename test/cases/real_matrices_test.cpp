@@ -127,9 +127,9 @@ bool fits_single_precision(const Matrix& a) {
 
 void check_file(const Target& target, const fs::path& path) {
   const Matrix a = read_matrix_market(path);
-  if (!has_algorithms_for(target.device.handle(), a.max_side())) {
-    return skip("no algorithm takes this size");
-  }
+  constexpr int64_t kLargestEmulatedSide = 48;
+  if (gpu::is_emulated() && a.max_side() > kLargestEmulatedSide)
+    return skip("the emulator is too slow for this size");
   const fs::path eigenvalues = fs::path(path).replace_extension(".eig");
   Tour({target.device, a.is_real() ? DType::Float64 : DType::Complex128}, a).run(eigenvalues);
   if (a.max_side() > kLargestForEveryAlgorithm || !fits_single_precision(a)) return;

@@ -55,16 +55,16 @@ std::vector<AlgorithmInfo> algorithms_to_test(const OperatorBase& opr,
   const Signature signature = opr.get_signature();
   const std::string problem = describe(signature.name, layouts.first(signature.inputs.size()));
   std::vector<AlgorithmInfo> list = opr.get_all_algorithms_info(layouts);
-  if (list.empty() && has_algorithms_for(opr.handle(), longer_side(layouts[0]))) {
+  // Only cuSOLVER has an LU of more rows.
+  constexpr int64_t kMostEmulatedRows = 1024;
+  const bool needs_vendor = gpu::is_emulated() && signature.name == LU::kName &&
+                            longer_side(layouts[0]) > kMostEmulatedRows;
+  if (list.empty() && !needs_vendor) {
     report_failure("no algorithm takes " + problem);
   }
   std::erase_if(list, [](const AlgorithmInfo& each) { return !is_selected(each.name); });
   note_problem(problem, !list.empty());
   return list;
-}
-
-bool has_algorithms_for(const Handle& handle, int64_t side) {
-  return side <= kLargestOwnSize || !gpu::is_emulated() || handle.type() != HandleType::CUDA;
 }
 
 bool same_bits(const HostTensors& a, const HostTensors& b) {

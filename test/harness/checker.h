@@ -26,10 +26,6 @@ struct Outcome {
 std::vector<AlgorithmInfo> algorithms_to_test(const OperatorBase& opr,
                                               std::span<const TensorLayout> layouts);
 
-/// Whether the backend has algorithms for matrices with this longer side: the emulator's stop
-/// at 32.
-bool has_algorithms_for(const Handle& handle, int64_t side);
-
 bool same_bits(const HostTensors& a, const HostTensors& b);
 
 class AnyChecker {

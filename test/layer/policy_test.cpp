@@ -53,7 +53,6 @@ LADNN_TEST(Float32, Policy, RequiredAttributesFilterTheList) {
 }
 
 LADNN_TEST(Float32, Policy, LimitThatNothingMeetsIsExplained) {
-  if (!has_algorithms_for(target.device.handle(), 64)) return skip("no algorithm takes this size");
   const Planned call(target, Operation::of<SVD>(), {5}, 64);
   call.opr->execution_policy().workspace_limit = 100;
   expect_error([&] { call.workspace(); }, {"SVD: no algorithm fits", "{5,64,64}", "limit"});
@@ -82,7 +81,6 @@ LADNN_TEST(Float32, Workspace, LimitSplitsTheBatch) {
 LADNN_TEST(EveryType, Workspace, ServesEverySmallerBatchAndStaysUnderOneGibibyte) {
   for (const Operation& operation : all_operations()) {
     for (const int64_t n : {3, 4, 32, 64, 200}) {
-      if (!has_algorithms_for(target.device.handle(), n)) continue;
       size_t previous = 0;
       for (const int64_t batch : {1, 2, 7, 64, 1000, 16'384, 65'536, 2'100'000}) {
         const Context context(operation.to_string() + " on " +
@@ -99,7 +97,6 @@ LADNN_TEST(EveryType, Workspace, ServesEverySmallerBatchAndStaysUnderOneGibibyte
 LADNN_TEST(Float32, Workspace, LargerThanNeededChangesNothing) {
   for (const Operation& operation : all_operations()) {
     for (const int64_t n : {5, 33}) {
-      if (!has_algorithms_for(target.device.handle(), n)) continue;
       const Planned call(target, operation, {40}, n);
       const HostTensors inputs =
           Generator{}.inputs(operation, input_layouts(operation, target.dtype, {2}, n, n, 2));

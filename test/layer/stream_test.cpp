@@ -12,11 +12,8 @@ HostTensors gaussian(const Operation& operation, int64_t n) {
   return Generator{}.inputs(operation, input_layouts(operation, DType::Float32, {3}, n, n));
 }
 
-// One size for the project's kernels, and one for the vendor's where those can run.
-std::vector<int64_t> sizes(const Target& target) {
-  if (!has_algorithms_for(target.device.handle(), 48)) return {8};
-  return {8, 48};
-}
+// One size for the small kernels, and one for the blocked ones.
+constexpr int64_t kSizes[] = {8, 48};
 
 LADNN_TEST(Float32, CheckAsync, CallsBackOnceWithEveryValue) {
   Device& device = target.device;
@@ -78,7 +75,7 @@ struct Gate {
 LADNN_TEST(Cuda, Stream, ExecAndCheckAsyncOnlyQueueWork) {
   if (gpu::is_emulated()) return skip("the emulator runs all work at once");
   Device& device = target.device;
-  for (const int64_t n : sizes(target)) {
+  for (const int64_t n : kSizes) {
     const Operation operation = Operation::of<Solve>();
     const auto opr = operation.create(device.handle());
     GuardedCall call(device, *opr, gaussian(operation, n));
@@ -109,7 +106,7 @@ LADNN_TEST(Cuda, Stream, MayChangeBeforeEveryCall) {
   Device first(HandleType::CUDA), second(HandleType::CUDA), third(HandleType::CUDA);
   const std::array owners{&first, &second, &third};
   const int device_before = gpu::current_device();
-  for (const int64_t n : sizes(target)) {
+  for (const int64_t n : kSizes) {
     const HostTensors inputs = gaussian(operation, n);
     const HostTensors wanted =
         GuardedCall(target.device, *operation.create(target.device.handle()), inputs).run();
@@ -128,7 +125,7 @@ LADNN_TEST(Cuda, Stream, MayChangeBeforeEveryCall) {
 
 LADNN_TEST(Cuda, Stream, PrepareAllowsACaptureOnAFreshStream) {
   const Operation operation = Operation::of<Cholesky>();
-  for (const int64_t n : sizes(target)) {
+  for (const int64_t n : kSizes) {
     const HostTensors inputs = gaussian(operation, n);
     const HostTensors wanted =
         GuardedCall(target.device, *operation.create(target.device.handle()), inputs).run();
@@ -151,6 +148,7 @@ LADNN_TEST(Cuda, Stream, CaptureWithoutVendorHandlesNamesPrepare) {
   const Operation operation = Operation::of<Cholesky>();
   Device device(HandleType::CUDA);
   const auto opr = operation.create(device.handle());
+  opr->execution_policy().algorithm = "potrf";
   const GuardedCall call(device, *opr, gaussian(operation, 48));
   expect_error([&] { device.stream().capture([&] { device.exec(*opr, call.arguments()); }); },
                {"prepare()"});

@@ -12,7 +12,6 @@ HostTensors run_every_operator(HandleType type) {
   Device device(type);
   HostTensors all;
   for (const int64_t n : {40, 6}) {
-    if (!has_algorithms_for(device.handle(), n)) continue;
     for (const Operation& operation : all_operations()) {
       const HostTensors inputs =
           Generator{}.inputs(operation, input_layouts(operation, DType::Float32, {3}, n, n));

@@ -44,10 +44,6 @@ inline constexpr Crossover kTiledSubstitution[] = {
     {128, {1, 1, 1, 1}}, {1024, {1, 1, 1, 2}}, {2048, {4, 4, 4, 4}}, {4096, {8, 8, 8, 8}}};
 inline constexpr Crossover kTiledHouseholder[] = {{2048, {1, 1, 1, 1}}};
 inline constexpr Crossover kTiledReflection[] = {{128, {1, 1, 1, 1}}, {2048, {1, 1, 1, 2}}};
-/// It can be captured, so it is preferred to syevd even for one matrix.
-inline constexpr Crossover kXsyevBatched[] = {{INT32_MAX, {1, 1, 1, 1}}};
-/// The form that cannot.
-inline constexpr Crossover kBlockingXsyevBatched[] = {{2048, {2, 2, 2, 2}}};
 
 /// A batch with up to this many tiles in a block column splits each tile's sums over several warps.
 /// That pays less for short sums, and for wide types, of which fewer blocks fit.
