@@ -40,6 +40,8 @@ struct Crossover {
 inline constexpr Crossover kTiledCholesky[] = {{64, {1, 1, 1, 1}},   {128, {1, 1, 1, 2}},
                                                {400, {1, 2, 1, 3}},  {512, {1, 2, 2, 3}},
                                                {2048, {2, 2, 2, 4}}, {4096, {4, 4, 4, 8}}};
+inline constexpr Crossover kTiledLU[] = {
+    {400, {1, 1, 1, 1}}, {512, {1, 1, 1, 2}}, {1024, {1, 1, 2, 3}}};
 inline constexpr Crossover kTiledSubstitution[] = {
     {128, {1, 1, 1, 1}}, {1024, {1, 1, 1, 2}}, {2048, {4, 4, 4, 4}}, {4096, {8, 8, 8, 8}}};
 inline constexpr Crossover kTiledHouseholder[] = {{2048, {1, 1, 1, 1}}};

@@ -159,7 +159,9 @@ class TiledLU {
     if (problem.rows() > strip_class<T>(0).height()) return "it takes up to 1024 rows";
     return decline_outside(problem, INT32_MAX / 2, "its sides must fit 30 bits");
   }
-  static BatchRange preferred(const Problem& /*problem*/) { return kAlwaysPreferred; }
+  static BatchRange preferred(const Problem& problem) {
+    return crossovers::batched_range(crossovers::kTiledLU, problem);
+  }
   static int64_t tiles(const Problem& problem) { return ceil_div(problem.max_side(), kTile); }
 
   bool split = false;
