@@ -115,6 +115,7 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Kernel* /
 template <class... Params>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(Params...),
                                const std::type_identity_t<Params>&... args) {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): pointers are parameters too
   static_assert((sizeof(Params) + ... + 0) <= 4096, "a kernel takes at most 4 KiB of parameters");
   return ladnn::emulator::launch(*config, reinterpret_cast<const void*>(kernel),
                                  [=] { kernel(args...); });

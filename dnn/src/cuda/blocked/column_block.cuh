@@ -53,7 +53,7 @@ struct ColumnShape {
     shape.pitch = pitch_for<T>(round_up(shape.height, shape.band_height()));
     const int most = alone ? kMostThreads : std::min(std::max(8 * shape.depth, 256), kMostThreads);
     const int unit = std::max(1, kWarpSize / shape.depth);
-    const auto useful = static_cast<int>(std::min<int64_t>(cols, kMostThreads * kSlots));
+    const auto useful = static_cast<int>(std::min<int64_t>(cols, int64_t{kMostThreads} * kSlots));
     shape.groups = std::min(most / shape.depth, round_up(useful, kSlots * unit) / kSlots);
     const size_t limit = backend_of(problem).limits().shared_bytes_per_block;
     for (; shape.groups > 0; shape.groups -= unit) {

@@ -108,7 +108,8 @@ __global__ void __launch_bounds__(kThreads) sweep_rows(const __grid_constant__ P
     T sum = lanes::zero<T>();
     LADNN_UNROLL
     for (int i = 0; i < kEach; ++i) {
-      if (pass.factors() && col == pass.next && top + i * kThreads > col) next.at[i] = x.at[i];
+      const int row = i * kThreads;
+      if (pass.factors() && col == pass.next && top + row > col) next.at[i] = x.at[i];
       sum = lanes::mul_add(lanes::conj(next.at[i]), x.at[i], sum);
     }
     // Two buffers take turns, so that one barrier is enough.

@@ -1,6 +1,8 @@
 // Brings a warp's rectangle of fixed size into shared memory, padded with zeros.
 #pragma once
 
+#include <algorithm>
+
 #include "cuda/blocked/transfer.cuh"
 
 namespace ladnn::cuda::blocked {
@@ -36,7 +38,7 @@ LADNN_DEVICE void fetch_corner(Window<const T> from, Place place) {
         [](int first, int step, int64_t stride) { return first * stride + step * stride; });
   }
   // Lanes take a short run of each of several columns, which spreads them over the banks.
-  constexpr int kRun = Lines < 16 ? Lines : 16, kAcross = kWarpSize / kRun;
+  constexpr int kRun = std::min(Lines, 16), kAcross = kWarpSize / kRun;
   const int col = lane_index() / kRun;
   LADNN_NO_UNROLL
   for (int line = lane_index() % kRun; line < Lines; line += kRun) {

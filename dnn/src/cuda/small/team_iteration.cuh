@@ -73,7 +73,7 @@ class Deflation {
   LADNN_DEVICE unsigned plan(const Team<N>& team, Condensed<R, N, Sides>& matrix) {
     const lanes::Band<R> own = matrix.band[team.lane];
     // Rounding can hold a coupling just above the bar in a tight cluster, so a stall raises it.
-    const R bar = negligible_ * static_cast<R>(1 + stalled_ / 4 * 2);
+    const R bar = negligible_ * static_cast<R>(1 + 2 * (stalled_ >> 2));
     const unsigned still = coupled_ & team.votes(lanes::abs(own.e) > bar);
     stalled_ = still && still == coupled_ ? stalled_ + 1 : 0;
     coupled_ = still;

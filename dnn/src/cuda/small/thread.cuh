@@ -18,7 +18,7 @@ class ThreadLane {
   template <class S>
   using Value = S;
   static constexpr int kThreads = 128;
-  static constexpr int kStageBytes = (kWarpSize * N * N * 9 / 8 + 4) / 4 * 4 * sizeof(T);
+  static constexpr int kStageBytes = sizeof(T) * 4 * ((kWarpSize * N * N * 9 / 8 + 4) / 4);
 
   LADNN_DEVICE explicit ThreadLane(int count)
       : lane_(thread_index() % kWarpSize),
@@ -89,6 +89,7 @@ class ThreadLane {
   // How a view of S maps to a lane's matrix, vector or scalar.
   template <class S, class Values>
   struct Layout {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): a scalar counts as one
     static constexpr int kCapacity = sizeof(Values) / sizeof(std::remove_all_extents_t<Values>);
     static constexpr int kRows = std::rank_v<Values> == 2 ? N : 1, kCols = kCapacity / kRows;
     using Whole = WholeRun<S, kRows, kCols>;
