@@ -255,7 +255,7 @@ class ColumnBlock {
         top, [&](int first) { for_each_item(first, add); },
         [&](int first) {
           for_each_item(first, [&](int i, int item) {
-            if (item == top - row(first)) head = x[i];
+            head = head + lanes::select(item == top - row(first), x[i], lanes::zero<T>());
             if (item > top - row(first)) add(i, item);
           });
         });
