@@ -261,7 +261,8 @@ thread_local std::deque<Block> resident;
 
 struct Cluster {
   std::deque<Block>::iterator first =
-      resident.begin() + blockIdx.x % blocks_together / blocks_in_cluster * blocks_in_cluster;
+      resident.begin() +
+      int64_t{blockIdx.x % blocks_together / blocks_in_cluster} * blocks_in_cluster;
 
   auto begin() const { return first; }
   auto end() const { return first + blocks_in_cluster; }

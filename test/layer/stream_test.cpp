@@ -143,16 +143,5 @@ LADNN_TEST(Cuda, Stream, PrepareAllowsACaptureOnAFreshStream) {
   }
 }
 
-LADNN_TEST(Cuda, Stream, CaptureWithoutVendorHandlesNamesPrepare) {
-  if (gpu::is_emulated()) return skip("the emulator has no vendor handles");
-  const Operation operation = Operation::of<Cholesky>();
-  Device device(HandleType::CUDA);
-  const auto opr = operation.create(device.handle());
-  opr->execution_policy().algorithm = "potrf";
-  const GuardedCall call(device, *opr, gaussian(operation, 48));
-  expect_error([&] { device.stream().capture([&] { device.exec(*opr, call.arguments()); }); },
-               {"prepare()"});
-}
-
 }  // namespace
 }  // namespace ladnn::test

@@ -20,7 +20,7 @@ class WorkspaceBundle {
   template <class T, class... Counts>
   T* take(Counts... counts) {
     constexpr size_t kLargest = size_t{1} << 62;
-    size_t bytes = sizeof(T);
+    size_t bytes = sizeof(T);  // NOLINT(bugprone-sizeof-expression): T may be a pointer
     if ((__builtin_mul_overflow(bytes, counts, &bytes) || ...) || bytes > kLargest - used_) {
       refuse("its workspace size overflows");
       return nullptr;
