@@ -37,7 +37,7 @@ demo:
 	$(BUILD)-demo/examples/ladnn_demo $(if $(POINTS),"$(POINTS)")
 
 test: all
-	OPENBLAS_NUM_THREADS=1 ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
+	OPENBLAS_NUM_THREADS=1 OMP_WAIT_POLICY=passive ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
 
 lint: configure
 	@scripts/install-packages $(LINT_PACKAGES)

@@ -91,6 +91,8 @@ Stage Schedule::shape_at(int first) const {
     const auto threads = static_cast<int>(
         std::clamp<uint64_t>(std::bit_ceil<uint64_t>(wanted), kLeastThreads, kMostThreads));
     Stage stage = lay_out(first, Holder::Team, blocks, threads);
+    // More blocks need more scratch, and may not have fewer columns each. `least` always fit.
+    while (!fits(stage)) stage = lay_out(first, Holder::Team, stage.blocks_in_team - 1, threads);
     stage.teams = teams;
     return stage;
   }

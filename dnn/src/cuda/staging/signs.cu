@@ -81,8 +81,8 @@ void fix_signs(const Problem& problem, const Operand& vectors, const Operand& pa
   const int64_t cols = vectors.matrices.cols;
   const auto width = static_cast<int>(std::bit_ceil(std::min<uint64_t>(cols, kWarpSize)));
   const auto tiles = static_cast<int>(ceil_div(cols, width));
-  const int64_t warps =
-      ceil_div(vectors.matrices.rows * width, int64_t{kRowsForThread} * kWarpSize);
+  const int64_t rows = std::max(vectors.matrices.rows, partners.matrices.rows);
+  const int64_t warps = ceil_div(rows * width, int64_t{kRowsForThread} * kWarpSize);
   const auto threads = static_cast<int>(std::min<int64_t>(warps * kWarpSize, kMostThreads));
   dispatch_dtype<lanes::Complex>(problem.dtype, [&]<class T>(T) {
     const size_t unused = sizeof(lanes::Real<T>) * (kMostThreads - threads);
