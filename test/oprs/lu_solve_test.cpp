@@ -26,7 +26,10 @@ LADNN_TEST(EveryType, LUSolve, PivotsAreNeverTrusted) {
 LADNN_TEST(EveryType, LUSolve, PivotsMayNameEarlierRows) {
   for (const int n : {3, 9, 33}) {
     Matrix pivots(1, n);
-    for (int k = 0; k < n; ++k) pivots(0, k) = 1 + (k * k) % n / 2;
+    for (int k = 0; k < n; ++k) {
+      const int row = 1 + (k * k) % n / 2;
+      pivots(0, k) = row;
+    }
     const Matrix b = generate_matrix(Kind::Gaussian, Structure::General, n, 2, target.dtype, 1);
     for (const Op op : {Op::None, Op::Transpose}) {
       Checker<LUSolve>(target).set_param({op}).execm({Matrix::identity(n, n), pivots, b});
