@@ -8,6 +8,9 @@
 namespace ladnn::cuda {
 
 constexpr int64_t ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
+LADNN_PORTABLE constexpr int round_up(int size, int unit) {
+  return (size + unit - 1) / unit * unit;
+}
 
 /// Every device that has clusters takes this many blocks in one. Hopper takes twice as many.
 inline constexpr int kPortableCluster = 8;

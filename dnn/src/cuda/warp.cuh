@@ -25,6 +25,10 @@ LADNN_DEVICE T* shared_memory() {
 
 LADNN_DEVICE int thread_index() { return static_cast<int>(threadIdx.x); }
 LADNN_DEVICE int block_index() { return static_cast<int>(blockIdx.x); }
+LADNN_DEVICE int lane_index() { return thread_index() % kWarpSize; }
+LADNN_DEVICE int warp_index() { return thread_index() / kWarpSize; }
+LADNN_DEVICE int thread_count() { return static_cast<int>(blockDim.x); }
+LADNN_DEVICE int warp_count() { return thread_count() / kWarpSize; }
 LADNN_DEVICE void sync_warp() { __syncwarp(); }
 LADNN_DEVICE void sync_block() { __syncthreads(); }
 /// A barrier that also says whether the flag holds in any thread of the block.

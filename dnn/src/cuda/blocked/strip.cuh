@@ -64,7 +64,7 @@ struct Strip {
     Pack<T> pack{};
     LADNN_UNROLL
     for (int i = 0; i < N; ++i) {
-      if (i % kPackSize<T> == 0 && i < count) pack = pack_at(line, i);
+      if (i % kPackSize<T> == 0 && i < count) pack = as_pack(line)[i / kPackSize<T>];
       a[i] = i < count ? lanes::conj_if(conjugate, pack.items[i % kPackSize<T>]) : lanes::zero<T>();
     }
   }
@@ -76,7 +76,7 @@ struct Strip {
     for (int i = 0; i < N; ++i) {
       if (i % kGroup == 0 && i >= count) break;
       pack.items[i % kPackSize<T>] = a[i];
-      if ((i + 1) % kPackSize<T> == 0) reinterpret_cast<Pack<T>*>(line)[i / kPackSize<T>] = pack;
+      if ((i + 1) % kPackSize<T> == 0) as_pack(line)[i / kPackSize<T>] = pack;
     }
   }
 
@@ -89,7 +89,7 @@ struct Strip {
     const auto read_group = [&](int group) {
       LADNN_UNROLL
       for (int p = 0; p < kPacks; ++p) {
-        packs[group % 2][p] = pack_at(line, group * kGroup + p * kPackSize<T>);
+        packs[group % 2][p] = as_pack(line)[group * kPacks + p];
       }
     };
     read_group(0);
@@ -103,11 +103,6 @@ struct Strip {
       }
       if (!more) break;
     }
-  }
-
- private:
-  static LADNN_DEVICE Pack<T> pack_at(const T* line, int i) {
-    return reinterpret_cast<const Pack<T>*>(line)[i / kPackSize<T>];
   }
 };
 

@@ -1,6 +1,7 @@
 // Moves rectangles between global memory, at any strides, and a block's shared memory.
 #pragma once
 
+#include "cuda/launch.cuh"
 #include "cuda/pack.cuh"
 #include "cuda/window.cuh"
 
@@ -13,15 +14,6 @@
 namespace ladnn::cuda::blocked {
 
 using lanes::Real;
-
-LADNN_DEVICE int lane_index() { return thread_index() % kWarpSize; }
-LADNN_DEVICE int warp_index() { return thread_index() / kWarpSize; }
-LADNN_DEVICE int thread_count() { return static_cast<int>(blockDim.x); }
-LADNN_DEVICE int warp_count() { return thread_count() / kWarpSize; }
-
-LADNN_PORTABLE constexpr int round_up(int size, int unit) {
-  return (size + unit - 1) / unit * unit;
-}
 
 /// The block's shared memory, for the whole warp at once. The shuffle keeps the address in a
 /// register: the compiler would otherwise rebuild it, from a slow special register, in every loop.

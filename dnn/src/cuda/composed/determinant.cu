@@ -53,7 +53,7 @@ struct Reduction {
 
   LADNN_DEVICE Product product(int64_t matrix) const {
     Product result;
-    for (int64_t i = staging::lane_in_warp(); i < n; i += kWarpSize) {
+    for (int64_t i = lane_index(); i < n; i += kWarpSize) {
       const int64_t row = matrix * n + i;
       const T entry = pivots[row] == i + 1 ? lu[row * n + i] : -lu[row * n + i];
       result.multiply({lanes::real(entry), lanes::imag(entry)});
@@ -76,7 +76,7 @@ __global__ void multiply_diagonals(Reduction<T> job) {
   const int64_t matrix = staging::warp_in_grid();
   if (matrix >= job.count) return;
   const auto [mantissa, exponent] = job.product(matrix);
-  if (staging::lane_in_warp() != 0) return;
+  if (lane_index() != 0) return;
 
   const int32_t info = job.lu_info[matrix];
   if (job.info) job.info[matrix] = info < 0 ? info : kInfoSuccess;
@@ -104,13 +104,13 @@ __global__ void scale_rows(Matrices<const T> from, T* to, int32_t* magnitudes, i
   const int64_t matrix = row / from.rows;
   const T* entries = from.at(matrix) + (row - matrix * from.rows) * from.row_stride;
   lanes::Real<T> largest = 0;
-  for (int64_t j = staging::lane_in_warp(); j < from.cols; j += kWarpSize) {
+  for (int64_t j = lane_index(); j < from.cols; j += kWarpSize) {
     largest = lanes::max(largest, lanes::abs_max(entries[j]));
   }
   const int32_t magnitude = warp_max(lanes::high_word(largest));
-  if (staging::lane_in_warp() == 0) magnitudes[row] = magnitude;
+  if (lane_index() == 0) magnitudes[row] = magnitude;
   const auto scale = staging::scale_for<lanes::Real<T>>(magnitude, Scaling::Target::Unit);
-  for (int64_t j = staging::lane_in_warp(); j < from.cols; j += kWarpSize) {
+  for (int64_t j = lane_index(); j < from.cols; j += kWarpSize) {
     to[row * from.cols + j] = lanes::conj_if(from.conjugate, entries[j]) * scale;
   }
 }

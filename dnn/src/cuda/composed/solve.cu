@@ -14,7 +14,7 @@ constexpr int kThreads = 128;
 template <class T>
 __global__ void restore_overflow(Matrices<const int32_t> lu_info, Matrices<const T> b,
                                  int32_t* info) {
-  const int lane = staging::lane_in_warp();
+  const int lane = lane_index();
   const int64_t own = int64_t{block_index()} * kThreads + thread_index();
   const unsigned overflowed = ballot(own < b.batch.size() && *lu_info.at(own) == kInfoOverflow);
   for (int owner = 0; owner < kWarpSize && overflowed >> owner != 0; ++owner) {

@@ -15,9 +15,7 @@ namespace ladnn::cuda::spectral {
 namespace {
 
 using blocked::kTile;
-using blocked::lane_index;
 using blocked::Tile;
-using blocked::warp_index;
 
 constexpr int kLeaf = kWarpSize, kMostMergeThreads = 512, kMostProductWarps = 4;
 
@@ -148,7 +146,7 @@ template <class R, bool kSingular>
 __global__ void __launch_bounds__(kMostMergeThreads)
     merge_nodes(Job<R> job, int size, int phases, int width, int blocks_for_matrix) {
   const int matrix = block_index() / blocks_for_matrix;
-  const int thread = block_index() % blocks_for_matrix * blocked::thread_count() + thread_index();
+  const int thread = block_index() % blocks_for_matrix * thread_count() + thread_index();
   const int i = thread >> width;
   const int64_t origin = int64_t{matrix} * job.n;
   const R* scales = job.scales + int64_t{2} * matrix;
@@ -190,7 +188,7 @@ __global__ void __launch_bounds__(kMostProductWarps* kWarpSize)
     combine_children(Job<R> job, int size, int across, int down, const R* from, Matrices<R> right,
                      Matrices<R> left) {
   constexpr int kDepth = ProductMemory<R>::kDepth;
-  const int warps = blocked::warp_count(), lane = lane_index();
+  const int warps = warp_count(), lane = lane_index();
   const int band = block_index() / across, top = band % down * warps * kTile;
   const int matrix = band / down % job.count, side = band / down / job.count;
   const Node node(top, size, job.n);
@@ -305,7 +303,7 @@ class DivideAndConquer<R>::Launcher {
                           crossovers::kSecularThreadsForMultiprocessor / (plan_.tuned_count_ * n_);
     const auto lanes = static_cast<int>(std::bit_floor(static_cast<uint64_t>(
         std::clamp<int64_t>(spare, 1, std::min(kWarpSize, indices / kLeastTerms)))));
-    const int fused = blocked::round_up(indices * lanes, kWarpSize);
+    const int fused = round_up(indices * lanes, kWarpSize);
     const auto run = [&](int phases, int threads) {
       const auto blocks = static_cast<int>(ceil_div(int64_t{n_} * lanes, threads));
       launch(plan_.backend_, merge_nodes<R, kSingular>, {plan_.count_ * blocks, threads}, job_,

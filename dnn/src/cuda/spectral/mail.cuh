@@ -105,7 +105,7 @@ struct Slot {
 template <class V, class Find, class Deliver>
 LADNN_DEVICE void receive(int first, int end, uint32_t step, Find slot, Deliver deliver) {
   constexpr int kAtOnce = sizeof(V) <= 16 ? 4 : 2;
-  const int threads = blocked::thread_count();
+  const int threads = thread_count();
   LADNN_NO_UNROLL
   for (int base = first + thread_index(); base < end; base += kAtOnce * threads) {
     Slot<V> slots[kAtOnce];

@@ -18,8 +18,6 @@ constexpr int kEnoughBlocks = 6;
 // What a thread of a team sweeps, and receives, before another thread pays.
 constexpr int kBytesForThread = 128, kLettersForThread = 4;
 
-int round_up(int64_t size, int unit) { return static_cast<int>(ceil_div(size, unit) * unit); }
-
 }  // namespace
 
 Stage Schedule::lay_out(int first, Holder holder, int blocks, int threads) const {

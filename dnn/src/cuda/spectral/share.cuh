@@ -7,10 +7,6 @@
 
 namespace ladnn::cuda::spectral {
 
-using blocked::lane_index;
-using blocked::thread_count;
-using blocked::warp_count;
-using blocked::warp_index;
 using lanes::Real;
 
 LADNN_DEVICE int larger(int a, int b) { return a > b ? a : b; }

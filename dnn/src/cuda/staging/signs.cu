@@ -27,7 +27,7 @@ __global__ void __launch_bounds__(kMostThreads)
   using R = lanes::Real<T>;
   const int matrix = block_index() / tiles, first = block_index() % tiles * width;
   const Window<T> tile = whole(vectors, matrix).block(0, first, INT32_MAX, width);
-  const int col = thread_index() % width, step = blocked::thread_count() / width;
+  const int col = thread_index() % width, step = thread_count() / width;
   const auto for_own_rows = [&](auto visit) {
     LADNN_UNROLL_BY_FOUR
     for (int row = thread_index() / width; row < (col < tile.cols ? tile.rows : 0); row += step) {
@@ -41,11 +41,11 @@ __global__ void __launch_bounds__(kMostThreads)
   for (int bit = width; bit < kWarpSize; bit *= 2) {
     largest = lanes::max(largest, shuffle_xor(largest, bit));
   }
-  found.largest[blocked::warp_index()][blocked::lane_index()] = largest;
+  found.largest[warp_index()][lane_index()] = largest;
   if (thread_index() < width) found.leaders[col] = tile.rows - 1;
   sync_block();
 
-  for (int warp = 0; warp < blocked::warp_count(); ++warp) {
+  for (int warp = 0; warp < warp_count(); ++warp) {
     largest = lanes::max(largest, found.largest[warp][col]);
   }
   const R enough = static_cast<R>(kShareOfLargest * kShareOfLargest) * largest;

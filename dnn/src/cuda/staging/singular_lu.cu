@@ -25,7 +25,7 @@ LADNN_DEVICE T quotient(T a, T b) {
 template <class Visit>
 LADNN_DEVICE void for_trailing(int64_t first, int64_t n, Visit visit) {
   for (int64_t col = first + thread_index() / kWarpSize; col < n; col += kWarps) {
-    for (int64_t row = first + lane_in_warp(); row < n; row += kWarpSize) visit(row, col);
+    for (int64_t row = first + lane_index(); row < n; row += kWarpSize) visit(row, col);
   }
   sync_block();
 }

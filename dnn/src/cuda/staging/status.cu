@@ -34,7 +34,7 @@ __global__ void end_call(const __grid_constant__ Ending ending, Sources sources,
   uint32_t rank =
       worse(ending.ranks[matrix], rank_of_info(sources.reported[matrix], sources.positive_means));
   if (sources.shared_ranks.data) rank = worse(rank, *sources.shared_ranks.at(matrix));
-  conclude(ending, matrix, rank, warp * kWarpSize + lane_in_warp(),
+  conclude(ending, matrix, rank, warp * kWarpSize + lane_index(),
            int64_t{warps_per_matrix} * kWarpSize);
 }
 
