@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -13,6 +14,11 @@ namespace ladnn {
 
 /// How a matrix enters a product or a solve.
 enum class Op { None, Transpose, Adjoint };
+
+/// Positions in a sorted list of values, from 0. Both ends are included.
+struct IndexRange {
+  int64_t first = 0, last = 0;
+};
 
 /// Any operator, driven by spans. A span of layouts lists the inputs, then the outputs.
 class LADNN_API OperatorBase {

@@ -47,6 +47,10 @@ struct Argument {
   bool empties_call = true;
   /// Outputs: whether such a call gives the identity (1 for a scalar) rather than zeros.
   bool identity_when_empty = false;
+  /// Floating outputs: whether Inf is an answer, rather than `kInfoOverflow`.
+  bool may_be_infinite = false;
+  /// Int32 outputs: a failed matrix's entries count up from this.
+  int32_t first_when_failed = 1;
 };
 
 inline constexpr Argument kInfoArgument{.name = "info", .axes = "", .element = Element::Int32};
@@ -63,12 +67,19 @@ struct LADNN_API Signature {
   struct AtLeast {
     char larger = 0, smaller = 0;
   };
+  /// A size that the `Param` gives, and what to call it in an error.
+  struct Fixed {
+    char letter = 0;
+    int64_t size = 0;
+    std::string_view meaning = {};
+  };
 
   std::string_view name;
   InlineList<Argument, kMaxInputs> inputs;
   InlineList<Argument, kMaxOutputs> outputs;
   InlineList<Minimum, 1> derived = {};
   InlineList<AtLeast, 2> constraints = {};
+  InlineList<Fixed, 2> fixed = {};
 
   /// Fills in the contiguous outputs; throws `Error` if the inputs break the rule.
   void deduce_layout(std::span<const TensorLayout> input_layouts,

@@ -11,7 +11,7 @@
 
 namespace ladnn {
 
-enum class DType { Float32, Float64, Complex64, Complex128, Int32 };
+enum class DType { Float32, Float64, Complex64, Complex128, Int32, Float16, BFloat16 };
 
 constexpr bool is_complex(DType dtype) {
   return dtype == DType::Complex64 || dtype == DType::Complex128;
@@ -23,7 +23,13 @@ constexpr DType real_dtype(DType dtype) {
   return dtype == DType::Complex64 ? DType::Float32 : DType::Float64;
 }
 
+/// The type in which an operator computes: Float32 for the 16-bit types.
+constexpr DType compute_dtype(DType dtype) {
+  return dtype == DType::Float16 || dtype == DType::BFloat16 ? DType::Float32 : dtype;
+}
+
 constexpr size_t size_in_bytes(DType dtype) {
+  if (dtype != compute_dtype(dtype)) return 2;
   const size_t part = real_dtype(dtype) == DType::Float64 ? 8 : 4;
   return is_complex(dtype) ? 2 * part : part;
 }

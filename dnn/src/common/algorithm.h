@@ -19,6 +19,8 @@ struct Algorithm {
     const char* (*decline)(const Problem&);
     /// Where no algorithm is preferred, the first that applies is the default.
     BatchRange (*preferred)(const Problem&);
+    /// Whether it loads and stores 16-bit operands itself, rather than getting widened copies.
+    bool (*converts)(const Problem&);
     /// Must take no less for a larger batch.
     void (*lay_out)(const Problem&, WorkspaceBundle&);
     void (*run)(const Problem&, WorkspaceBundle&);
@@ -47,7 +49,7 @@ decltype(auto) dispatch_dtype(DType dtype, F&& f) {
 /// Adapts a class to the functions of an `Algorithm`. `Impl` has
 ///   - a constructor from `(const Problem&, WorkspaceBundle&)` that takes its workspace and does no
 ///     other work, and a `run()`; or, if it needs no workspace, `static void run(const Problem&)`;
-///   - optionally, static `decline` and `preferred` as in `Algorithm`.
+///   - optionally, static `decline`, `preferred` and `converts` as in `Algorithm`.
 template <class Impl>
 struct TypedAlgorithm {
   static constexpr bool kTakesWorkspace =
@@ -67,6 +69,13 @@ struct TypedAlgorithm {
       return kAlwaysPreferred;
     }
   }
+  static bool converts(const Problem& problem) {
+    if constexpr (requires { Impl::converts(problem); }) {
+      return Impl::converts(problem);
+    } else {
+      return false;
+    }
+  }
   static void lay_out(const Problem& problem, WorkspaceBundle& bundle) {
     if constexpr (kTakesWorkspace) [[maybe_unused]]
       const Impl impl(problem, bundle);
@@ -83,7 +92,8 @@ struct TypedAlgorithm {
 template <template <class> class Impl, template <class> class Complex>
 Algorithm make_algorithm(const char* name, Attribute attributes) {
   const auto typed = []<class Typed>(TypedAlgorithm<Typed> adapter) {
-    return Algorithm::Functions{adapter.decline, adapter.preferred, adapter.lay_out, adapter.run};
+    return Algorithm::Functions{adapter.decline, adapter.preferred, adapter.converts,
+                                adapter.lay_out, adapter.run};
   };
   return {name,
           attributes,

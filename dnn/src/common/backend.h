@@ -7,6 +7,8 @@
 
 namespace ladnn {
 
+struct HalfResults;
+
 class Backend : public Handle {
  public:
   /// In order of preference.
@@ -21,6 +23,13 @@ class Backend : public Handle {
   virtual void leave() noexcept {}
   /// Writes zeros or identities to a contiguous output that is not empty.
   virtual void fill(const Matrices<void>& output, DType dtype, bool identity);
+  /// Converts 16-bit matrices to contiguous row-major floats.
+  virtual void widen(const Matrices<const uint16_t>& src, float* dst);
+  /// Rounds the contiguous `wide[i]` into `results.outputs[i]` where it is not null, and fails each
+  /// matrix whose result overflows there. `info` holds the status so far; it is null if the
+  /// operator has none.
+  virtual void narrow(const float* const* wide, const HalfResults& results, int64_t batch,
+                      int32_t* info);
 
  protected:
   /// Appends to an operator's list.

@@ -69,6 +69,14 @@ struct Batch {
   }
 };
 
+/// How floats lie in memory: as they are, or in 16 bits (`common/half.h`).
+enum class Storage : int8_t { Native, Float16, BFloat16 };
+
+constexpr Storage storage_of(DType dtype) {
+  if (dtype == DType::Float16) return Storage::Float16;
+  return dtype == DType::BFloat16 ? Storage::BFloat16 : Storage::Native;
+}
+
 /// A vector is one row, a scalar is 1 x 1, and an unused argument is 0 x 0 with null data.
 /// Data is also null while planning, and for an `info` that the caller does not want.
 template <class T>
@@ -77,14 +85,16 @@ struct Matrices {
   int64_t rows = 0, cols = 0, row_stride = 0, col_stride = 0;
   /// Loads and stores conjugate. Never set on what a caller passed, only by the methods below.
   bool conjugate = false;
+  /// `Native`, unless the algorithm `converts`. It must then reach the data through `halves`.
+  Storage storage = Storage::Native;
   Batch batch = {};
 
   /// Contiguous matrices with `like`'s batch shape.
   static Matrices row_major(T* data, int64_t rows, int64_t cols, const Batch& like) {
-    return {data, rows, cols, cols, 1, false, like.packed(rows * cols)};
+    return {data, rows, cols, cols, 1, false, Storage::Native, like.packed(rows * cols)};
   }
   static Matrices column_major(T* data, int64_t rows, int64_t cols, const Batch& like) {
-    return {data, rows, cols, 1, rows, false, like.packed(rows * cols)};
+    return {data, rows, cols, 1, rows, false, Storage::Native, like.packed(rows * cols)};
   }
 
   /// The first element of matrix `index`.
@@ -101,13 +111,13 @@ struct Matrices {
 
   template <class U>
   Matrices<U> as() const {
-    return {static_cast<U*>(data), rows, cols, row_stride, col_stride, conjugate, batch};
+    return {static_cast<U*>(data), rows, cols, row_stride, col_stride, conjugate, storage, batch};
   }
   LADNN_PORTABLE Matrices transposed() const {
-    return {data, cols, rows, col_stride, row_stride, conjugate, batch};
+    return {data, cols, rows, col_stride, row_stride, conjugate, storage, batch};
   }
   Matrices conjugated() const {
-    return {data, rows, cols, row_stride, col_stride, !conjugate, batch};
+    return {data, rows, cols, row_stride, col_stride, !conjugate, storage, batch};
   }
   Matrices adjoint() const { return transposed().conjugated(); }
   Matrices apply(Op op) const {
@@ -115,7 +125,7 @@ struct Matrices {
     return op == Op::Transpose ? transposed() : adjoint();
   }
   Matrices with_batch(const Batch& other) const {
-    return {data, rows, cols, row_stride, col_stride, conjugate, other};
+    return {data, rows, cols, row_stride, col_stride, conjugate, storage, other};
   }
 };
 

@@ -12,7 +12,7 @@ namespace {
 using Layouts = std::span<const TensorLayout>;
 
 Operand make_operand(const Argument& argument, const TensorLayout& layout, const Batch& batch) {
-  Matrices<void> matrices{.batch = batch};
+  Matrices<void> matrices{.storage = storage_of(layout.dtype), .batch = batch};
   if (argument.used) {
     const int rank = static_cast<int>(argument.axes.size());
     const int last = layout.ndim - 1;
@@ -60,7 +60,9 @@ class CheckedCall {
     problem_.backend = &static_cast<Backend&>(opr.handle());
     problem_.name = signature.name;
     problem_.raw_param = opr.raw_param();
-    problem_.dtype = layouts[0].dtype;
+    problem_.dtype = compute_dtype(layouts[0].dtype);
+    problem_.storage = storage_of(layouts[0].dtype);
+    problem_.signature = &signature;
     problem_.workspace_limit = policy_.workspace_limit;
     problem_.nr_inputs = inputs;
     add_operands();

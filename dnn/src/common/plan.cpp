@@ -2,6 +2,7 @@
 
 #include "common/backend.h"
 #include "common/check.h"
+#include "common/widened.h"
 
 namespace ladnn {
 namespace {
@@ -12,11 +13,14 @@ constexpr int64_t kLargestPiece = int64_t{1} << 26;
 
 WorkspaceBundle measure(const Algorithm& algorithm, const Problem& problem, int64_t piece) {
   WorkspaceBundle bundle;
-  const auto lay_out = algorithm.of(problem).lay_out;
+  const auto lay_out = [&](const Problem& part) {
+    if (!Widened::is_needed(algorithm, part)) return algorithm.of(part).lay_out(part, bundle);
+    algorithm.of(part).lay_out(Widened(part, bundle).problem(), bundle);
+  };
   if (piece >= problem.batch_size()) {
-    lay_out(problem, bundle);
+    lay_out(problem);
   } else {
-    lay_out(problem.piece(0, piece), bundle);
+    lay_out(problem.piece(0, piece));
   }
   return bundle;
 }
@@ -49,7 +53,14 @@ Plan default_plan(const Problem& problem, std::span<const Algorithm> algorithms,
 void Plan::run(const Problem& problem, void* workspace) const {
   const auto run_piece = [&](const Problem& part) {
     WorkspaceBundle bundle(workspace);
-    algorithm->of(problem).run(part, bundle);
+    if (Widened::is_needed(*algorithm, part)) {
+      const Widened widened(part, bundle);
+      widened.load();
+      algorithm->of(part).run(widened.problem(), bundle);
+      widened.store();
+    } else {
+      algorithm->of(part).run(part, bundle);
+    }
     return part.batch_size();
   };
   const int64_t count = problem.batch_size();

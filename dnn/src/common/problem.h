@@ -25,6 +25,7 @@ struct Operand {
                  m.row_stride,
                  m.col_stride,
                  m.conjugate,
+                 m.storage,
                  m.batch},
         element_size(sizeof(T)) {}
 };
@@ -32,17 +33,22 @@ struct Operand {
 /// An algorithm never sees an empty batch, or an empty input that `Argument::empties_call`.
 /// Outputs are contiguous and row-major.
 struct Problem {
-  static constexpr size_t kMaxOperands = 5;
+  static constexpr size_t kMaxOperands = 6;
   using Operands = InlineList<Operand, kMaxOperands>;
 
   Backend* backend = nullptr;
   std::string_view name;
   const void* raw_param = nullptr;
+  /// The computing type.
   DType dtype = DType::Float32;
   /// The policy's limit, which nested calls inherit.
   size_t workspace_limit = SIZE_MAX;
   size_t nr_inputs = 0;
   Operands operands = {};
+  /// The caller's, even once the operands have been widened.
+  Storage storage = Storage::Native;
+  /// Null in a nested call.
+  const Signature* signature = nullptr;
 
   template <class Opr>
   const typename Opr::Param& param() const {

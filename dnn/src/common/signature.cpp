@@ -32,6 +32,7 @@ class Binding {
       bind_axes(i);
       broadcast_batch(i);
     }
+    for (const auto& rule : signature.fixed) size(rule.letter) = rule.size;
     for (const auto& rule : signature.derived) {
       size(rule.result) = std::min(size(rule.left), size(rule.right));
     }
@@ -110,6 +111,11 @@ class Binding {
 
   void check_constraint(const Signature::AtLeast& rule) {
     if (size(rule.larger) >= size(rule.smaller)) return;
+    for (const auto& fixed : signature_.fixed) {
+      if (fixed.letter != rule.smaller) continue;
+      fail(signature_.name, ": ", fixed.meaning, " must be at most ", size(rule.larger), " for ",
+           describe_inputs(inputs_.size()), ", got ", fixed.size);
+    }
     fail(signature_.name, ": the inputs must have ", rule.larger, " >= ", rule.smaller, ", got ",
          describe_inputs(inputs_.size()));
   }
@@ -142,6 +148,10 @@ std::string Signature::to_string() const {
   for (const Minimum& rule : derived) {
     text += std::string(std::exchange(joint, ", ")) + rule.result + " = min(" + rule.left + "," +
             rule.right + ")";
+  }
+  for (const Fixed& rule : fixed) {
+    text +=
+        std::string(std::exchange(joint, ", ")) + rule.letter + " = " + std::to_string(rule.size);
   }
   for (const AtLeast& rule : constraints) {
     text += std::string(std::exchange(joint, ", ")) + rule.larger + " >= " + rule.smaller;

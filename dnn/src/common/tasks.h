@@ -2,7 +2,10 @@
 // an upper triangle is the lower one of the adjoint, a wide SVD is a tall one, and so on.
 #pragma once
 
-#include "common/problem.h"
+#include <cmath>
+#include <limits>
+
+#include "common/half.h"
 #include "ladnn/ladnn.h"
 
 namespace ladnn {
@@ -108,6 +111,17 @@ struct EighTask {
   Matrices<R> values;
   Matrices<T> vectors;
   JacobiLimits limits;
+  /// The outputs hold the values from this one on, as many as they have room for.
+  int first = 0;
+};
+
+/// The same for src * v = metric * v * diag(values).
+template <class T, class R>
+struct GeneralizedEighTask {
+  Matrices<const T> src, metric;
+  Matrices<R> values;
+  Matrices<T> vectors;
+  int first = 0;
 };
 
 /// src = left * diag(values) * right^H, with no more columns than rows.
@@ -119,6 +133,40 @@ struct SVDTask {
   /// Which factor is the caller's u, and so obeys the sign rule.
   bool signs_from_right;
   JacobiLimits limits;
+  /// As in `EighTask`.
+  int first = 0;
+};
+
+/// Reads the lower triangle.
+template <class T>
+struct HermitianFunctionTask {
+  Matrices<const T> src;
+  Matrices<T> dst;
+  HermitianFunction::Function function;
+  /// The floor is -Inf if there is none.
+  double exponent, floor;
+  /// A negative eigenvalue within this fraction of the largest modulus is rounding error.
+  double rounding;
+};
+
+/// What takes the place of the singular values.
+enum class Weights : int8_t { Ones, Rotation, Reciprocals };
+
+/// With src = left * diag(s) * right^H, of no more columns than rows, multiplies the columns by
+/// right * diag(weights) * left^H if `from_left`, and else by left * diag(weights) * right^H.
+template <class T, class R>
+struct SingularFunctionTask {
+  Matrices<const T> src;
+  Columns<T> columns;
+  Weights weights;
+  bool from_left;
+  /// The other polar factor: diag(s / weights) between `right` and its adjoint, or `left` and its.
+  Matrices<T> hermitian = {};
+  bool hermitian_of_left = false;
+  /// For `Reciprocals`, which are 0 for the values up to `rcond` times the largest.
+  double rcond = 0;
+  Matrices<int32_t> rank = {};
+  Matrices<R> values = {};
 };
 
 /// `Tasks<T, R>::of(problem, tag)` makes an operator's task; R is the real type of T.
@@ -212,18 +260,82 @@ struct Tasks {
     return {p.input<T>(0).apply(adjoint_if(param.upper)),
             p.output<R>(0),
             p.output<T>(1),
-            {param.tolerance, param.max_sweeps}};
+            {param.tolerance, param.max_sweeps},
+            first_of(param.subset_by_index)};
+  }
+
+  static GeneralizedEighTask<T, R> of(const Problem& p, Tag<GeneralizedEigh> /*opr*/) {
+    const auto& param = p.param<GeneralizedEigh>();
+    const Op op = adjoint_if(param.upper);
+    return {p.input<T>(0).apply(op), p.input<T>(1).apply(op), p.output<R>(0), p.output<T>(1),
+            first_of(param.subset_by_index)};
   }
 
   static SVDTask<T, R> of(const Problem& p, Tag<SVD> /*opr*/) {
     const auto& param = p.param<SVD>();
     const bool wide = p.rows() < p.cols();
     const Matrices<T> u = p.output<T>(0), v = p.output<T>(2).adjoint();
-    return {p.input<T>(0).apply(adjoint_if(wide)), p.output<R>(1), wide ? v : u, wide ? u : v, wide,
-            {param.tolerance, param.max_sweeps}};
+    return {p.input<T>(0).apply(adjoint_if(wide)),
+            p.output<R>(1),
+            wide ? v : u,
+            wide ? u : v,
+            wide,
+            {param.tolerance, param.max_sweeps},
+            first_of(param.subset_by_index)};
+  }
+
+  static HermitianFunctionTask<T> of(const Problem& p, Tag<HermitianFunction> /*opr*/) {
+    const auto& param = p.param<HermitianFunction>();
+    const auto n = static_cast<double>(p.rows());
+    const double stored = p.storage == Storage::Native ? 0 : HalfFormat{p.storage}.roundoff();
+    return {p.input<T>(0).apply(adjoint_if(param.upper)),
+            p.output<T>(0),
+            param.function,
+            param.exponent,
+            param.floor.value_or(-HUGE_VAL),
+            (n + 16) * kEpsilon + std::sqrt(n) * stored};
+  }
+
+  static SingularFunctionTask<T, R> of(const Problem& p, Tag<Polar> /*opr*/) {
+    const auto& param = p.param<Polar>();
+    const bool wide = p.rows() < p.cols();
+    return {.src = p.input<T>(0).apply(adjoint_if(wide)),
+            .columns = {{}, p.output<T>(0), true},
+            .weights = param.nearest_rotation ? Weights::Rotation : Weights::Ones,
+            .from_left = wide,
+            .hermitian = p.output<T>(1),
+            .hermitian_of_left = param.left != wide};
+  }
+
+  static SingularFunctionTask<T, R> of(const Problem& p, Tag<PseudoInverse> /*opr*/) {
+    return inversion(p, {{}, p.output<T>(0), true}, p.param<PseudoInverse>().rcond, {});
+  }
+
+  static SingularFunctionTask<T, R> of(const Problem& p, Tag<LeastSquares> /*opr*/) {
+    return inversion(p, {p.input<T>(1), p.output<T>(0)}, p.param<LeastSquares>().rcond,
+                     p.output<R>(2));
   }
 
  private:
+  static constexpr double kEpsilon = std::numeric_limits<R>::epsilon();
+
+  static int first_of(std::optional<IndexRange> subset) {
+    return subset ? static_cast<int>(subset->first) : 0;
+  }
+
+  static SingularFunctionTask<T, R> inversion(const Problem& p, const Columns<T>& columns,
+                                              std::optional<double> rcond,
+                                              const Matrices<R>& values) {
+    const bool wide = p.rows() < p.cols();
+    return {.src = p.input<T>(0).apply(adjoint_if(wide)),
+            .columns = columns,
+            .weights = Weights::Reciprocals,
+            .from_left = !wide,
+            .rcond = std::min(rcond.value_or(static_cast<double>(p.max_side()) * kEpsilon), 1.0),
+            .rank = p.output<int32_t>(1),
+            .values = values};
+  }
+
   static Op adjoint_if(bool flag) { return flag ? Op::Adjoint : Op::None; }
 
   static Matrices<const T> reflectors(const Problem& p) {

@@ -34,7 +34,8 @@ int64_t wrapping_product(int64_t a, int64_t b) {
 
 const char* broken_rule(const TensorLayout& layout) {
   if (layout.ndim < 0 || layout.ndim > TensorLayout::kMaxNdim) return "must have 0 to 8 axes";
-  if (layout.dtype < DType::Float32 || layout.dtype > DType::Int32) return "must have a known type";
+  if (layout.dtype < DType::Float32 || layout.dtype > DType::BFloat16)
+    return "must have a known type";
   const auto element = static_cast<int64_t>(size_in_bytes(layout.dtype));
   int64_t bytes = element, reach = element;
   bool overflows = false;
@@ -51,7 +52,8 @@ const char* broken_rule(const TensorLayout& layout) {
 }
 
 const char* to_string(DType dtype) {
-  constexpr std::array kNames{"Float32", "Float64", "Complex64", "Complex128", "Int32"};
+  constexpr std::array kNames{"Float32", "Float64", "Complex64", "Complex128",
+                              "Int32",   "Float16", "BFloat16"};
   const auto index = static_cast<size_t>(dtype);
   return index < kNames.size() ? kNames[index] : "(unknown type)";
 }

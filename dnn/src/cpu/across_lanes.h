@@ -42,6 +42,7 @@ Algorithm lane_algorithm() {
                                    : "this processor lacks its instructions";
       },
       [](const Problem& p) { return lanes_preferred(p, kKernel); },
+      [](const Problem& /*problem*/) { return false; },
       [](const Problem& p, WorkspaceBundle& bundle) { lanes_lay_out(p, bundle, kKernel); },
       [](const Problem& p, WorkspaceBundle& bundle) { lanes_run(p, bundle, kKernel); }};
   return {Isa::kName, Attribute::BATCH_INVARIANT, {kFunctions, kFunctions, kFunctions, kFunctions}};

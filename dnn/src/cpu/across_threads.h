@@ -31,6 +31,7 @@ Algorithm across_threads() {
   constexpr Algorithm::Functions kFunctions{
       [](const Problem& p) { return reference.of(p).decline(p); },
       [](const Problem& /*problem*/) { return kAlwaysPreferred; },
+      [](const Problem& /*problem*/) { return false; },
       [](const Problem& p, WorkspaceBundle& bundle) {
         [[maybe_unused]] const AcrossThreads algorithm(p, bundle, reference, kProfile);
       },

@@ -31,6 +31,9 @@ class CudaBackend final : public Backend {
   void enter(std::string_view opr) override;
   void leave() noexcept override;
   void fill(const Matrices<void>& output, DType dtype, bool identity) override;
+  void widen(const Matrices<const uint16_t>& src, float* dst) override;
+  void narrow(const float* const* wide, const HalfResults& results, int64_t batch,
+              int32_t* info) override;
 
   int device() const { return device_; }
   cudaStream_t stream() const { return stream_; }

@@ -1,4 +1,5 @@
 // The outputs of calls that have nothing to compute.
+#include "common/half.h"
 #include "cuda/launch.cuh"
 #include "cuda/warp.cuh"
 
@@ -8,10 +9,10 @@ namespace {
 constexpr int kThreads = 256;
 
 template <class T>
-__global__ void set_diagonals(Matrices<T> output, int64_t side, int64_t count) {
+__global__ void set_diagonals(Matrices<T> output, T one, int64_t side, int64_t count) {
   const int64_t index = int64_t{block_index()} * kThreads + thread_index();
   if (index >= count) return;
-  output.data[index / side * output.rows * output.cols + index % side * (output.cols + 1)] = T(1);
+  output.data[index / side * output.rows * output.cols + index % side * (output.cols + 1)] = one;
 }
 
 }  // namespace
@@ -21,9 +22,9 @@ void CudaBackend::fill(const Matrices<void>& output, DType dtype, bool identity)
   const size_t bytes = batch * output.rows * output.cols * size_in_bytes(dtype);
   check_cuda(cudaMemsetAsync(output.data, 0, bytes, stream_), "clear an output");
   if (!identity) return;
-  dispatch_dtype<lanes::Complex>(dtype, [&]<class T>(T) {
+  dispatch_one<lanes::Complex>(dtype, [&]<class T>(T one) {
     launch(*this, set_diagonals<T>, {ceil_div(batch * side, kThreads), kThreads}, output.as<T>(),
-           side, batch * side);
+           one, side, batch * side);
   });
 }
 

@@ -12,6 +12,8 @@ struct EighParam {
   double tolerance = 0;
   /// For Jacobi algorithms only: more sweeps than this give `kInfoNoConvergence`.
   int max_sweeps = 100;
+  /// Only these values and their vectors; 0 is the smallest.
+  std::optional<IndexRange> subset_by_index = {};
 };
 
 /// Hermitian src (n,n) -> w, v, info, with w ascending and the eigenvectors as v's columns.

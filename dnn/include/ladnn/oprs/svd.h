@@ -12,6 +12,8 @@ struct SVDParam {
   double tolerance = 0;
   /// For Jacobi algorithms only: more sweeps than this give `kInfoNoConvergence`.
   int max_sweeps = 100;
+  /// Only these values and their vectors; 0 is the largest. Not with `full_matrices`.
+  std::optional<IndexRange> subset_by_index = {};
 };
 
 /// src (m,n) -> u, s, vt, info, with src = u * diag(s) * vt and s descending.

@@ -9,7 +9,7 @@ Signature MatrixAdd::signature(const Param& param) {
   return {.name = kName,
           .inputs = {{"a", axes(param.op_a)},
                      {.name = "b", .axes = axes(param.op_b), .used = param.beta != 0.0}},
-          .outputs = {{"dst", "mn"}}};
+          .outputs = {{.name = "dst", .axes = "mn", .may_be_infinite = true}}};
 }
 
 void MatrixAdd::check_param(const Param& param, DType dtype) {

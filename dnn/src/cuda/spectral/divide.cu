@@ -293,6 +293,7 @@ class DivideAndConquer<R>::Launcher {
             1,
             plan_.leading_,
             false,
+            Storage::Native,
             Batch{1, {plan_.count_}}.packed(each)};
   }
 

@@ -48,6 +48,7 @@ Matrices<lanes::Real<T>> real_parts(const Matrices<T>& matrices) {
           matrices.row_stride * kParts,
           matrices.col_stride * kParts,
           false,
+          Storage::Native,
           batch};
 }
 

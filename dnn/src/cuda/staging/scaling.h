@@ -25,11 +25,14 @@ struct Scaling {
   bool undo = false;
 
   static Scaling per_matrix(WorkspaceBundle& bundle, const Batch& batch, Target target) {
-    return {{bundle.take<int32_t>(batch.size()), 1, 1, 0, 0, false, batch.packed(1)}, target};
+    return {
+        {bundle.take<int32_t>(batch.size()), 1, 1, 0, 0, false, Storage::Native, batch.packed(1)},
+        target};
   }
   static Scaling per_column(WorkspaceBundle& bundle, int64_t cols, const Batch& batch,
                             Target target) {
-    return {{bundle.take<int32_t>(batch.size(), cols), 1, cols, 0, 1, false, batch.packed(cols)},
+    return {{bundle.take<int32_t>(batch.size(), cols), 1, cols, 0, 1, false, Storage::Native,
+             batch.packed(cols)},
             target};
   }
 

@@ -1,0 +1,28 @@
+#include "ladnn/oprs/hermitian_function.h"
+
+#include <cfloat>
+
+#include "common/check.h"
+
+namespace ladnn {
+
+Signature HermitianFunction::signature(const Param& /*param*/) {
+  return {.name = kName, .inputs = {{"src", "nn"}}, .outputs = {{"dst", "nn"}, kInfoArgument}};
+}
+
+void HermitianFunction::check_param(const Param& param, DType dtype) {
+  if (param.function < Function::Sqrt || param.function > Function::Exp) {
+    fail(kName, ": function must be Sqrt, Power, Log or Exp, got ",
+         static_cast<int>(param.function));
+  }
+  const double largest = real_dtype(dtype) == DType::Float64 ? DBL_MAX : FLT_MAX;
+  for (const auto& [name, value] :
+       {std::pair("exponent", param.exponent), {"floor", param.floor.value_or(0)}}) {
+    if (!(std::abs(value) <= largest)) {
+      fail(kName, ": ", name, " must be finite in ", to_string(compute_dtype(dtype)), ", got ",
+           value);
+    }
+  }
+}
+
+}  // namespace ladnn
