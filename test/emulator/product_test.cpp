@@ -19,6 +19,7 @@ struct Stored {
             by_rows ? cols + 1 : 1,
             by_rows ? 1 : rows + 1,
             form >= 2,
+            Storage::Native,
             Batch{1, {2}}.packed((rows + 1) * (cols + 1))};
   }
   T operator()(int64_t index, int64_t row, int64_t col) const {
