@@ -43,6 +43,12 @@ CpuBackend::CpuBackend() {
   add_lanes_and_lapack<HouseholderProduct, naive::householder_product_algorithms>();
   add_lanes_and_lapack<HouseholderApply, naive::householder_apply_algorithms>();
   add<MatrixAdd>(matrix_add_algorithms());
+  add<HermitianFunction>(
+      {across_threads<HermitianFunction, naive::hermitian_function_algorithms>()});
+  add<GeneralizedEigh>({across_threads<GeneralizedEigh, naive::generalized_eigh_algorithms>()});
+  add<Polar>({across_threads<Polar, naive::polar_algorithms>()});
+  add<LeastSquares>({across_threads<LeastSquares, naive::least_squares_algorithms>()});
+  add<PseudoInverse>({across_threads<PseudoInverse, naive::pseudo_inverse_algorithms>()});
 }
 
 void CpuBackend::set_parallel_for(int threads, ParallelFor parallel_for) {

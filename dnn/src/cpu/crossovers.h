@@ -42,6 +42,12 @@ template <class S, class R>
 inline constexpr Profile kProfile<EighTask<S, R>>{4, {96, 96, 96}, 0.6};
 template <class S, class R>
 inline constexpr Profile kProfile<SVDTask<S, R>>{4, {96, 96, 64}, 0.8};
+template <class S>
+inline constexpr Profile kProfile<HermitianFunctionTask<S>>{4, {96, 96, 96}, 0.6};
+template <class S, class R>
+inline constexpr Profile kProfile<GeneralizedEighTask<S, R>>{0, {96, 96, 96}, 0.6};
+template <class S, class R>
+inline constexpr Profile kProfile<SingularFunctionTask<S, R>>{4, {96, 96, 64}, 0.8};
 
 /// Unrolled solves take one right-hand side, and up to this side also a square of them.
 inline constexpr int kLargestUnrolledInverse = 4;

@@ -21,5 +21,10 @@ Algorithms householder_algorithms();
 Algorithms householder_product_algorithms();
 Algorithms householder_apply_algorithms();
 Algorithms matrix_add_algorithms();
+Algorithms hermitian_function_algorithms();
+Algorithms generalized_eigh_algorithms();
+Algorithms polar_algorithms();
+Algorithms least_squares_algorithms();
+Algorithms pseudo_inverse_algorithms();
 
 }  // namespace ladnn::naive

@@ -22,6 +22,11 @@ NaiveBackend::NaiveBackend() {
   add<HouseholderProduct>(householder_product_algorithms());
   add<HouseholderApply>(householder_apply_algorithms());
   add<MatrixAdd>(matrix_add_algorithms());
+  add<HermitianFunction>(hermitian_function_algorithms());
+  add<GeneralizedEigh>(generalized_eigh_algorithms());
+  add<Polar>(polar_algorithms());
+  add<LeastSquares>(least_squares_algorithms());
+  add<PseudoInverse>(pseudo_inverse_algorithms());
 }
 
 }  // namespace ladnn::naive

@@ -149,12 +149,14 @@ class Dense {
   T& operator()(int row, int col) const { return data_[row + col * rows_]; }
   T& operator[](int i) const { return data_[i]; }
   std::span<T> values() const { return {data_, static_cast<size_t>(size())}; }
-  /// The same memory, seen as only its first columns.
-  Dense first_columns(int cols) const {
+  /// The same memory, seen as only some of its columns.
+  Dense columns(int first, int count) const {
     Dense view = *this;
-    view.cols_ = cols;
+    if (data_) view.data_ += first * rows_;
+    view.cols_ = count;
     return view;
   }
+  Dense first_columns(int count) const { return columns(0, count); }
 
   std::span<T> column(int col) const { return values().subspan(col * rows_, rows_); }
 
@@ -174,6 +176,20 @@ class Dense {
     const bool finite = load(source, index, part);
     for (int i = 0; i < cols_; ++i) (*this)(i, i) = std::real((*this)(i, i));
     return finite || is_finite();
+  }
+
+  void set_identity() const {
+    std::ranges::fill(values(), T{});
+    for (int i = 0; i < std::min(rows_, cols_); ++i) (*this)(i, i) = 1;
+  }
+
+  /// Copies the top rows from a matrix of as many columns, and clears any rows that it lacks.
+  template <class U>
+  void assign(const Dense<U>& source) const {
+    const int shared = std::min(rows_, source.rows());
+    for (int j = 0; j < cols_; ++j) {
+      std::fill(std::copy_n(&source(0, j), shared, column(j).begin()), column(j).end(), T{});
+    }
   }
 
   /// Fills matrix `index` of `target`, which has no gaps, from `part` of the top left of this one.

@@ -1,5 +1,6 @@
-// LU and triangular solves. OpenBLAS multiplies by each divisor's reciprocal, which is wrong where
-// that leaves the normal range, so such matrices take the textbook loops with true division.
+// LU, Cholesky and triangular solves. OpenBLAS multiplies by each divisor's reciprocal, which is
+// wrong where that leaves the normal range, so such matrices take the textbook loops with true
+// division.
 #pragma once
 
 #include "naive/lapack.h"
@@ -47,6 +48,17 @@ void solve_triangular(const Dense<T>& a, bool upper, bool unit, const Dense<T>& 
       for (int i = upper ? 0 : k + 1; i < (upper ? k : n); ++i) b(i, j) -= a(i, k) * b(k, j);
     }
   }
+}
+
+/// In the lower triangle. Returns the first leading minor that is not positive, or 0.
+template <class T>
+int32_t factor_cholesky(const Dense<T>& a) {
+  const int info = lapack::potrf_lower(a);
+  // Only a minor that is not positive lets a row overflow, but potrf takes the NaN for a pivot.
+  for (int i = 0; i < (info == 0 ? a.rows() : info - 1); ++i) {
+    if (!is_finite(a(i, i))) return i + 1;
+  }
+  return info;
 }
 
 /// The packed LU factors of one matrix.

@@ -18,6 +18,10 @@ auto pick(Routines... routines) {
 #define LADNN_WORK(name) LADNN_LAPACK(LAPACKE_##name##_work)
 #define LADNN_ROUTINE(real, complex) \
   pick<T>(LADNN_WORK(s##real), LADNN_WORK(d##real), LADNN_WORK(c##complex), LADNN_WORK(z##complex))
+#define LADNN_REAL_ROUTINE(name) pick<R>(LADNN_WORK(s##name), LADNN_WORK(d##name))
+#define LADNN_BLAS(name)                                                                         \
+  pick<T>(LADNN_LAPACK(cblas_s##name), LADNN_LAPACK(cblas_d##name), LADNN_LAPACK(cblas_c##name), \
+          LADNN_LAPACK(cblas_z##name))
 
 /// Scratch that lets routines work in blocks on matrices with this side: LAPACK's largest block is
 /// 64 wide, and its triangular factor takes 65 x 64. LAPACK's own queries round down and overflow.
@@ -44,21 +48,48 @@ int potrf_lower(const Dense<T>& a) {
   return LADNN_ROUTINE(potrf, potrf)(LAPACK_COL_MAJOR, 'L', a.rows(), a.data(), a.stride());
 }
 
+/// CBLAS takes a real scalar by value and a complex one by address.
 template <class T>
-void trsm_left(const Dense<T>& a, bool upper, bool unit, const Dense<T>& b) {
-  const auto trsm = pick<T>(LADNN_LAPACK(cblas_strsm), LADNN_LAPACK(cblas_dtrsm),
-                            LADNN_LAPACK(cblas_ctrsm), LADNN_LAPACK(cblas_ztrsm));
-  const auto call = [&](auto alpha) {
-    trsm(CblasColMajor, CblasLeft, upper ? CblasUpper : CblasLower, CblasNoTrans,
-         unit ? CblasUnit : CblasNonUnit, b.rows(), b.cols(), alpha, a.data(), a.stride(), b.data(),
-         b.stride());
-  };
-  const T one = 1;
+auto scalar(const T& value) {
   if constexpr (kIsComplex<T>) {
-    call(&one);
+    return &value;
   } else {
-    call(one);
+    return value;
   }
+}
+
+constexpr CBLAS_TRANSPOSE blas_op(bool adjoint) { return adjoint ? CblasConjTrans : CblasNoTrans; }
+
+template <class T>
+constexpr char lapack_op(bool adjoint) {
+  constexpr char kAdjoint = kIsComplex<T> ? 'C' : 'T';
+  return adjoint ? kAdjoint : 'N';
+}
+
+template <class T>
+void trsm_left(const Dense<T>& a, bool upper, bool unit, const Dense<T>& b, bool adjoint = false) {
+  const T one = 1;
+  LADNN_BLAS(trsm)
+  (CblasColMajor, CblasLeft, upper ? CblasUpper : CblasLower, blas_op(adjoint),
+   unit ? CblasUnit : CblasNonUnit, b.rows(), b.cols(), scalar(one), a.data(), a.stride(), b.data(),
+   b.stride());
+}
+
+/// c = a * b, with either factor's adjoint on request. `a` sets how many rows of b and c are used.
+template <class T>
+void gemm(const Dense<T>& a, bool adjoint_a, const Dense<T>& b, bool adjoint_b, const Dense<T>& c) {
+  const T one = 1, zero = 0;
+  LADNN_BLAS(gemm)
+  (CblasColMajor, blas_op(adjoint_a), blas_op(adjoint_b), adjoint_a ? a.cols() : a.rows(), c.cols(),
+   adjoint_a ? a.rows() : a.cols(), scalar(one), a.data(), a.stride(), b.data(), b.stride(),
+   scalar(zero), c.data(), c.stride());
+}
+
+/// a = l^-1 * a * l^-H, in the lower triangle.
+template <class T>
+void sygst_lower(const Dense<T>& a, const Dense<T>& l) {
+  LADNN_ROUTINE(sygst, hegst)
+  (LAPACK_COL_MAJOR, 1, 'L', a.rows(), a.data(), a.stride(), l.data(), l.stride());
 }
 
 template <class T>
@@ -78,34 +109,79 @@ void orgqr(const Dense<T>& a, const Dense<T>& tau, const Dense<T>& work) {
 template <class T>
 void ormqr(bool left, bool adjoint, const Dense<T>& a, const Dense<T>& tau, const Dense<T>& c,
            const Dense<T>& work) {
-  constexpr char kAdjoint = kIsComplex<T> ? 'C' : 'T';
   LADNN_ROUTINE(ormqr, unmqr)
-  (LAPACK_COL_MAJOR, left ? 'L' : 'R', adjoint ? kAdjoint : 'N', c.rows(), c.cols(), tau.size(),
+  (LAPACK_COL_MAJOR, left ? 'L' : 'R', lapack_op<T>(adjoint), c.rows(), c.cols(), tau.size(),
    a.data(), a.stride(), tau.data(), c.data(), c.stride(), work.data(), work.size());
 }
 
-/// The least sizes that the manual gives, and room to work in blocks.
+/// A real tridiagonal or upper bidiagonal matrix. Solving it leaves its values in `diagonal`.
+template <class R>
+struct Band {
+  Band(WorkspaceBundle& bundle, int64_t side)
+      : diagonal(bundle, 1, side, side), beside(bundle, 1, side, side) {}
+
+  Dense<R> diagonal, beside;
+};
+
 template <class T>
-Scratch<T> syevd_scratch(WorkspaceBundle& bundle, int64_t side, bool vectors) {
-  const int64_t n = capped(side), square = vectors ? n * n : 0;
-  const int64_t work = kIsComplex<T> ? 2 * n + square : 1 + 6 * n + 2 * square;
-  return {{bundle, 1, work + block_scratch(n), n},
-          {bundle, 1, kIsComplex<T> ? 1 + 5 * n + 2 * square : 0, n},
-          {bundle, 1, 3 + 5 * n, n}};
+void sytrd_lower(const Dense<T>& a, const Band<Real<T>>& band, const Dense<T>& tau,
+                 const Dense<T>& work) {
+  LADNN_ROUTINE(sytrd, hetrd)
+  (LAPACK_COL_MAJOR, 'L', a.rows(), a.data(), a.stride(), band.diagonal.data(), band.beside.data(),
+   tau.data(), work.data(), work.size());
 }
 
 template <class T>
-int syevd_lower(bool vectors, const Dense<T>& a, const Dense<Real<T>>& w, const Scratch<T>& s) {
-  const auto call = [&](auto... real_work) {
-    return LADNN_ROUTINE(syevd, heevd)(LAPACK_COL_MAJOR, vectors ? 'V' : 'N', 'L', a.rows(),
-                                       a.data(), a.stride(), w.data(), s.work.data(), s.work.size(),
-                                       real_work..., s.int_work.data(), s.int_work.size());
-  };
-  if constexpr (kIsComplex<T>) {
-    return call(s.real_work.data(), s.real_work.size());
-  } else {
-    return call();
-  }
+void ormtr_lower(const Dense<T>& a, const Dense<T>& tau, const Dense<T>& c, const Dense<T>& work) {
+  LADNN_ROUTINE(ormtr, unmtr)
+  (LAPACK_COL_MAJOR, 'L', 'L', 'N', c.rows(), c.cols(), a.data(), a.stride(), tau.data(), c.data(),
+   c.stride(), work.data(), work.size());
+}
+
+/// Finds only the values if `z` is empty.
+template <class R>
+int stedc(const Band<R>& band, const Dense<R>& z, const Dense<R>& work,
+          const Dense<int>& int_work) {
+  return LADNN_REAL_ROUTINE(stedc)(LAPACK_COL_MAJOR, z.size() ? 'I' : 'N', band.diagonal.size(),
+                                   band.diagonal.data(), band.beside.data(), z.data(), z.stride(),
+                                   work.data(), work.size(), int_work.data(), int_work.size());
+}
+
+template <class T>
+void gebrd(const Dense<T>& a, const Band<Real<T>>& band, const Dense<T>& tau_q,
+           const Dense<T>& tau_p, const Dense<T>& work) {
+  LADNN_ROUTINE(gebrd, gebrd)
+  (LAPACK_COL_MAJOR, a.rows(), a.cols(), a.data(), a.stride(), band.diagonal.data(),
+   band.beside.data(), tau_q.data(), tau_p.data(), work.data(), work.size());
+}
+
+/// Multiplies the top rows of `c` by gebrd's factor 'Q' or 'P', or by its adjoint.
+template <class T>
+void ormbr(char factor, bool adjoint, const Dense<T>& a, const Dense<T>& tau, const Dense<T>& c,
+           const Dense<T>& work) {
+  const bool q = factor == 'Q';
+  LADNN_ROUTINE(ormbr, unmbr)
+  (LAPACK_COL_MAJOR, factor, 'L', lapack_op<T>(adjoint), q ? a.rows() : a.cols(), c.cols(),
+   q ? a.cols() : a.rows(), a.data(), a.stride(), tau.data(), c.data(), c.stride(), work.data(),
+   work.size());
+}
+
+/// Finds only the values if `u` is empty.
+template <class R>
+int bdsdc(const Band<R>& band, const Dense<R>& u, const Dense<R>& vt, const Dense<R>& work,
+          const Dense<int>& int_work) {
+  return LADNN_REAL_ROUTINE(bdsdc)(LAPACK_COL_MAJOR, 'U', u.size() ? 'I' : 'N',
+                                   band.diagonal.size(), band.diagonal.data(), band.beside.data(),
+                                   u.data(), u.stride(), vt.data(), vt.stride(), nullptr, nullptr,
+                                   work.data(), int_work.data());
+}
+
+/// Applies its rotations to what `u` and `vt` hold.
+template <class R>
+int bdsqr(const Band<R>& band, const Dense<R>& u, const Dense<R>& vt, const Dense<R>& work) {
+  return LADNN_REAL_ROUTINE(bdsqr)(LAPACK_COL_MAJOR, 'U', band.diagonal.size(), vt.cols(), u.rows(),
+                                   0, band.diagonal.data(), band.beside.data(), vt.data(),
+                                   vt.stride(), u.data(), u.stride(), nullptr, 1, work.data());
 }
 
 /// Serves both gesdd and gesvd.
@@ -148,6 +224,8 @@ struct SvdArguments {
   }
 };
 
+#undef LADNN_BLAS
+#undef LADNN_REAL_ROUTINE
 #undef LADNN_ROUTINE
 #undef LADNN_WORK
 

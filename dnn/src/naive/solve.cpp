@@ -51,8 +51,7 @@ class NaiveMatrixInverse final : public MatrixLoop {
  private:
   int32_t compute(int64_t index) override {
     if (const int32_t info = factor_for_solving(factors_, problem(), index)) return info;
-    std::ranges::fill(x_.values(), T{});
-    for (int i = 0; i < x_.rows(); ++i) x_(i, i) = 1;
+    x_.set_identity();
     factors_.solve(x_);
     return x_.store_result(output<T>(0), index);
   }

@@ -21,13 +21,9 @@ class NaiveCholesky final : public MatrixLoop {
  private:
   int32_t compute(int64_t index) override {
     if (!a_.load_hermitian(input<T>(0).apply(to_lower_), index, Part::Lower)) return kInfoNonFinite;
-    const int info = lapack::potrf_lower(a_);
-    // Only a minor that is not positive lets a row overflow, but potrf takes the NaN for a pivot.
-    for (int i = 0; i < (info == 0 ? a_.rows() : info - 1); ++i) {
-      if (!is_finite(a_(i, i))) return i + 1;
-    }
+    if (const int32_t info = factor_cholesky(a_)) return info;
     a_.store(output<T>(0).apply(to_lower_), index, Part::Lower);
-    return info;
+    return kInfoSuccess;
   }
 
   Op to_lower_;
