@@ -4,6 +4,7 @@
 
 #include "harness/checker.h"
 #include "support/random.h"
+#include "support/spectral_ratio.h"
 
 namespace ladnn::test {
 namespace {
@@ -62,7 +63,7 @@ LADNN_TEST(Cuda, GpuSizes, SolverWorkspaceIsInProportion) {
   const std::vector<std::array<int64_t, 3>> sizes{
       {16384, 33, 33}, {640, 512, 512}, {1, 1024, 1024}};
   for (const Operation& operation : all_operations()) {
-    if (operation.is<Eigh, SVD>()) continue;
+    if (is_spectral(operation)) continue;
     const auto opr = operation.create(target.device.handle());
     for (const auto& [batch, m, n] : sizes) {
       const Context context(operation.to_string() + ", n = " + std::to_string(n));
@@ -76,9 +77,16 @@ LADNN_TEST(Cuda, GpuSizes, SolverWorkspaceIsInProportion) {
 }
 
 LADNN_TEST(Cuda, GpuSizes, SpectralWorkspaceIsInProportion) {
-  const std::vector<Operation> operations{
-      Operation::of<Eigh>(), Operation::of<Eigh>({.compute_v = false}), Operation::of<SVD>(),
-      Operation::of<SVD>({.full_matrices = true}), Operation::of<SVD>({.compute_uv = false})};
+  const std::vector<Operation> operations{Operation::of<Eigh>(),
+                                          Operation::of<Eigh>({.compute_v = false}),
+                                          Operation::of<SVD>(),
+                                          Operation::of<SVD>({.full_matrices = true}),
+                                          Operation::of<SVD>({.compute_uv = false}),
+                                          Operation::of<HermitianFunction>(),
+                                          Operation::of<GeneralizedEigh>(),
+                                          Operation::of<Polar>(),
+                                          Operation::of<LeastSquares>(),
+                                          Operation::of<PseudoInverse>()};
   const std::vector<std::array<int64_t, 3>> sizes{
       {16384, 33, 33}, {16384, 64, 64},  {9000, 40, 3},    {64, 600, 600},
       {8, 601, 1300},  {1, 11008, 4096}, {1, 19000, 19000}};

@@ -61,6 +61,11 @@ class Tour {
   void run(const fs::path& eigenvalues) {
     check<SVD>({src_});
     check<QR>({src_});
+    if (builds_on_spectra()) {
+      check<Polar>({src_}, {.nearest_rotation = a_.rows() == a_.cols()});
+      check<LeastSquares>({src_, b_});
+      check<PseudoInverse>({src_});
+    }
     check<MatrixAdd>({src_, src_});
     const HostTensors packed = check<Householder>({src_}), lu = check<LU>({src_});
     if (!packed.empty()) {
@@ -80,9 +85,20 @@ class Tour {
     const HostTensors factor = check<Cholesky>({src_});
     if (!factor.empty()) check<CholeskySolve>({factor[0], b_});
     check_eigenvalues(eigenvalues);
+    if (!builds_on_spectra()) return;
+    check<HermitianFunction>({src_}, {.floor = 0});
+    const Matrix metric = generate_matrix(Kind::Gaussian, Structure::PositiveDefinite, a_.rows(),
+                                          a_.rows(), target_.dtype, 0);
+    check<GeneralizedEigh>({HostTensor({metric}, target_.dtype), src_});
+    check<GeneralizedEigh>({src_, HostTensor({metric}, target_.dtype)});
   }
 
  private:
+  // Each of those operators costs another SVD or Eigh, which the host is slow at.
+  bool builds_on_spectra() const {
+    return target_.device.is_cuda() || a_.max_side() <= kLargestForEveryAlgorithm;
+  }
+
   AnyChecker checker(const Operation& operation) const {
     return AnyChecker(target_, operation).set_single_run(a_.max_side() > kLargestForEveryAlgorithm);
   }

@@ -2,6 +2,7 @@
 #include "harness/verdict.h"
 #include "support/double_precision.h"
 #include "support/factor.h"
+#include "support/spectral_ratio.h"
 
 namespace ladnn::test {
 namespace {
@@ -150,6 +151,10 @@ class Comparison {
 std::string check_against(const Item& item, const Item& reference, PivotSize size) {
   // `check_info` has shown that where only one of them fails, rounding can decide that.
   if (!has_result(item) || !has_result(reference) || item.out == reference.out) return {};
+  // These error ratios already measure the distance from the answer, as far as it is determined.
+  if (is_spectral(item.operation) && (item.operation.subset() || !item.operation.is<SVD, Eigh>())) {
+    return {};
+  }
   return Comparison(item, reference, size).run();
 }
 

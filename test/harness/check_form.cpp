@@ -29,11 +29,16 @@ std::string check_spectrum(const Item& item, const Matrix& ascending, const Matr
   return {};
 }
 
-std::string check_svd(const Item& item) {
-  for (const Scalar& s : item.out[1].values()) {
+std::string check_singular_values(const Item& item, Matrix values, const Matrix& u) {
+  for (Scalar& s : values.values()) {
     if (std::signbit(s.real())) return "a singular value is negative";
+    s = -s;
   }
-  return check_spectrum(item, Real{-1} * item.out[1], item.out[0]);
+  return check_spectrum(item, values, u);
+}
+
+std::string check_hermitian(const Matrix& a) {
+  return a == a.adjoint() ? "" : "the result is not exactly Hermitian";
 }
 
 std::string check_cholesky(const Matrix& factor, bool upper) {
@@ -73,8 +78,14 @@ Real runner_up(const Matrix& lu, int64_t step, PivotSize size) {
 std::string check_form(const Item& item, PivotSize size) {
   const Operation& operation = item.operation;
   const std::vector<Matrix>& out = item.out;
-  if (operation.is<SVD>()) return check_svd(item);
-  if (operation.is<Eigh>()) return check_spectrum(item, out[0], out[1]);
+  if (operation.is<SVD>()) return check_singular_values(item, out[1], out[0]);
+  if (operation.is<Eigh, GeneralizedEigh>()) return check_spectrum(item, out[0], out[1]);
+  if (operation.is<LeastSquares>()) return check_singular_values(item, out[2], {});
+  if (operation.is<HermitianFunction>()) return check_hermitian(out[0]);
+  if (operation.is<Polar>()) {
+    const bool shifted = operation.param<Polar>().nearest_rotation && is_complex(item.dtype);
+    return shifted ? "" : check_hermitian(out[1]);
+  }
   if (operation.is<Cholesky>()) return check_cholesky(out[0], operation.param<Cholesky>().upper);
   if (operation.is<LU>()) return check_pivoting(out[0], size);
   if (operation.is<Householder>()) return check_real_diagonal(out[0]);

@@ -3,6 +3,7 @@
 #include "harness/verdict.h"
 #include "support/double_precision.h"
 #include "support/factor.h"
+#include "support/sensitivity.h"
 
 namespace ladnn::test {
 namespace {
@@ -42,14 +43,41 @@ bool may_meet_zero_pivot(const Item& item) {
          smallest_singular_value(a.leading(a.rows(), item.info)) <= tolerance(item) * a.norm();
 }
 
-bool may_meet_nonpositive_minor(const Item& item) {
+// Of the last input: `order` is n + 1 for a matrix that passes as positive definite.
+bool may_be_first_nonpositive_minor(const Item& item, int64_t order) {
   const auto first_when_shifted = [&](Real sign) {
-    Matrix a = item.matrix();
+    Matrix a = mirrored(item.in.back());
     for (int64_t i = 0; i < a.rows(); ++i) a(i, i) += sign * tolerance(item) * modulus(a(i, i));
     return first_nonpositive_minor(a);
   };
-  return first_when_shifted(-1) <= item.info &&
-         item.info <= std::min(first_when_shifted(1), item.in[0].rows());
+  return first_when_shifted(-1) <= order && order <= first_when_shifted(1);
+}
+
+bool may_meet_nonpositive_minor(const Item& item) {
+  return item.info <= item.size() && may_be_first_nonpositive_minor(item, item.info);
+}
+
+bool truncated_solution_may_overflow(const Item& item) {
+  if (item.out[0].min_side() == 0) return false;
+  const Matrix s = singular_values(item.in[0]);
+  const RankRange ranks(item, s);
+  if (ranks.most == 0) return false;
+  const Real least =
+      std::max(s(0, ranks.most - 1).real() - tolerance(item) * s(0, 0).real(), ranks.cutoff);
+  const Real b = item.operation.is<LeastSquares>() ? item.in[1].norm() : 1;
+  return 2 * b > item.limits.huge * least;
+}
+
+bool pencil_may_overflow(const Item& item) {
+  const Pencil pencil(item);
+  return !pencil.is_definite || 2 * pencil.a.norm() * pencil.inverse_norm > item.limits.huge;
+}
+
+bool function_may_give(const Item& item) {
+  const FunctionModel model(item);
+  if (item.info == kInfoOutsideDomain) return model.may_leave_domain();
+  if (model.must_leave_domain()) return false;
+  return item.info == kInfoSuccess || (item.info == kInfoOverflow && model.may_overflow());
 }
 
 bool may_overflow(const Item& item) {
@@ -57,8 +85,12 @@ bool may_overflow(const Item& item) {
   const Real huge = item.limits.huge;
   if (operation.is<Det, SlogDet, Cholesky, HouseholderProduct>()) return false;
   if (operation.is<HouseholderApply>()) return 2 * item.size() * item.in[2].max_abs() > huge;
+  if (operation.is<LeastSquares, PseudoInverse>()) return truncated_solution_may_overflow(item);
+  if (operation.is<GeneralizedEigh>()) return pencil_may_overflow(item);
+  if (operation.is<Polar>() && !operation.param<Polar>().compute_h) return false;
   const Matrix a = item.matrix();
-  if (operation.is<SVD, Eigh, QR, Householder>()) return 2 * item.size() * a.max_abs() > huge;
+  if (operation.is<SVD, Eigh, Polar, QR, Householder>())
+    return 2 * item.size() * a.max_abs() > huge;
   if (operation.is<LU, Solve, MatrixInverse>() && 2 * factor_lu(a).lu.max_abs() > huge) return true;
   if (operation.is<LU>()) return false;
   const Real least = smallest_singular_value(a) - tolerance(item) * a.norm();
@@ -73,6 +105,11 @@ bool is_possible(const Item& item) {
     if (latest > 0 && (item.info <= 0 || item.info > latest)) return false;
     if (item.info > 0) return may_meet_zero_pivot(item);
   }
+  if (operation.is<HermitianFunction>()) return function_may_give(item);
+  if (operation.is<GeneralizedEigh>()) {
+    if (item.info > 0) return may_meet_nonpositive_minor(item);
+    if (!may_be_first_nonpositive_minor(item, item.in[1].rows() + 1)) return false;
+  }
   if (item.info == kInfoOverflow) return may_overflow(item);
   if (operation.is<LU>()) return item.info == first_zero_on_diagonal(item.out[0]);
   if (operation.is<Cholesky>() && item.info > 0) return may_meet_nonpositive_minor(item);
@@ -83,10 +120,10 @@ std::string check_failed_outputs(const Item& item) {
   for (size_t i = 0; i < item.out.size(); ++i) {
     const Argument& output = item.operation.signature().outputs[i];
     const bool complex = output.element == Element::Floating && is_complex(item.dtype);
-    Real position = 0;
+    Real position = output.first_when_failed;
     for (const Scalar& z : item.out[i].values()) {
       const bool right = output.element == Element::Int32
-                             ? z.real() == ++position
+                             ? z.real() == position++
                              : std::isnan(z.real()) && (!complex || std::isnan(z.imag()));
       if (!right) return text("info is ", item.info, ", but ", output.name, " holds ", z);
     }

@@ -48,6 +48,17 @@ void check_default_attributes(const AlgorithmInfo& chosen, int64_t side, bool cu
           "the default algorithm is not CAPTURABLE");
 }
 
+// The largest of a few errors is mostly luck. So it is for a determinant, for a lone set of values,
+// and where one singular value or eigenvalue governs the result.
+bool has_steady_ratio(const Operation& operation) {
+  if (operation.is<HermitianFunction>()) {
+    const auto& param = operation.param<HermitianFunction>();
+    return param.function == HermitianFunction::Function::Sqrt && !param.floor;
+  }
+  return !operation.is<Det, SlogDet, LeastSquares, PseudoInverse>() && !operation.subset() &&
+         std::ranges::all_of(operation.signature().outputs, &Argument::used);
+}
+
 }  // namespace
 
 std::vector<AlgorithmInfo> algorithms_to_test(const OperatorBase& opr,
@@ -233,10 +244,8 @@ void AnyChecker::check(const HostTensors& inputs, std::optional<Kind> kind) cons
     reference = GuardedCall(naive, *operation_.create(naive.handle()), inputs).run();
   }
   const int64_t side = longer_side(layouts[0]), batch = batch_size(layouts[0], 2);
-  // A determinant or a lone set of values has too few errors for their largest to be steady.
-  const bool races_lapack = kind == Kind::Gaussian && side >= 64 && !single_run_ &&
-                            !operation_.is<Det, SlogDet>() &&
-                            std::ranges::all_of(operation_.signature().outputs, &Argument::used);
+  const bool races_lapack =
+      kind == Kind::Gaussian && side >= 64 && !single_run_ && has_steady_ratio(operation_);
 
   for (const AlgorithmInfo& algorithm : algorithms) {
     const bool takes_whole_batch = batch > 1 && algorithm.name.ends_with("Batched");

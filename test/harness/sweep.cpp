@@ -9,8 +9,11 @@ using Shapes = std::initializer_list<std::pair<int64_t, int64_t>>;
 
 class Sweep {
  public:
-  Sweep(const Target& target, const std::vector<Operation>& variants)
-      : target_(target), variants_(variants), turn_(static_cast<size_t>(target.dtype)) {}
+  Sweep(const Target& target, const std::vector<Operation>& variants, bool shares_types)
+      : target_(target),
+        variants_(variants),
+        shares_types_(shares_types),
+        turn_(static_cast<size_t>(target.dtype)) {}
 
   void small_sizes() {
     for (const int64_t n : {1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 13, 16, 17, 24, 25, 31, 32}) {
@@ -58,7 +61,7 @@ class Sweep {
   void very_rectangular() {
     for (const auto& [m, n] : Shapes{{300, 70}, {600, 37}, {1030, 18}, {8300, 3}}) {
       // A square factor of the tallest would take the Checker over 10 GB.
-      const bool thin_only = m > 2000 && variants_[0].is<SVD, QR>();
+      const bool thin_only = m > 2000 && variants_[0].is<SVD, QR, Polar>();
       check(thin_only ? variants_[0] : next(), 1, m, n, 2, Kind::Gaussian);
       if (takes(n, m) && m < 1000) check(next(), 1, n, m, 2, Kind::Gaussian);
     }
@@ -90,9 +93,7 @@ class Sweep {
         const Operation& variant = next();
         auto layouts = input_layouts(variant, target_.dtype, {m < 10 ? kMixedPeriod : 2}, m, n, 2);
         for (TensorLayout& layout : layouts) layout = with_view(layout, view);
-        AnyChecker(target_, variant)
-            .set_generator(m < 10 ? Kind::Mixed : Kind::Gaussian)
-            .execl(layouts);
+        check(variant, layouts, m < 10 ? Kind::Mixed : Kind::Gaussian);
       }
     }
   }
@@ -100,12 +101,11 @@ class Sweep {
   void batch_axes() {
     for (const int64_t n : {3, 10, 33}) {
       const Operation& variant = next();
-      AnyChecker checker(target_, variant);
-      checker.set_generator(Kind::Gaussian).execl(input_layouts(variant, target_.dtype, {}, n, n));
+      check(variant, input_layouts(variant, target_.dtype, {}, n, n), Kind::Gaussian);
       // No two axes merge, and one repeats its matrices.
       auto layouts = input_layouts(variant, target_.dtype, {2, 1, 3, 2}, n, n, 2);
       for (TensorLayout& layout : layouts) layout.stride[2] = 0;
-      checker.execl(layouts);
+      check(variant, layouts, Kind::Gaussian);
     }
   }
 
@@ -123,7 +123,7 @@ class Sweep {
         const int64_t r = 1 + std::ssize(first);
         auto layouts = input_layouts(variant, target_.dtype, first, n, n, r);
         layouts.back() = input_layouts(variant, target_.dtype, last, n, n, r).back();
-        AnyChecker(target_, variant).execl(layouts);
+        check(variant, layouts, Kind::Mixed);
       }
     }
   }
@@ -139,8 +139,19 @@ class Sweep {
   }
 
   void check(const Operation& variant, int64_t batch, int64_t m, int64_t n, int64_t r,
-             Kind kind = Kind::Mixed) const {
-    AnyChecker(target_, variant).set_generator(kind).exec_sized(batch, m, n, r);
+             Kind kind = Kind::Mixed) {
+    check(variant, input_layouts(variant, target_.dtype, {batch}, m, n, r), kind);
+  }
+
+  void check(const Operation& variant, std::span<const TensorLayout> layouts, Kind kind) {
+    // The extra step keeps a type from always meeting the same one of four views.
+    const size_t owner = (problems_ + problems_ / 4) % 4;
+    ++problems_;
+    if (shares_types_ && owner != static_cast<size_t>(target_.dtype)) return;
+    const int64_t* sides = layouts[0].shape + layouts[0].ndim - 2;
+    AnyChecker(target_, variant.fitted_to(std::min(sides[0], sides[1])))
+        .set_generator(kind)
+        .execl(layouts);
   }
 
   void both_ways(Shapes shapes) {
@@ -153,7 +164,8 @@ class Sweep {
 
   const Target& target_;
   const std::vector<Operation>& variants_;
-  size_t turn_;
+  bool shares_types_;
+  size_t turn_, problems_ = 0;
 };
 
 }  // namespace
@@ -173,11 +185,14 @@ TensorLayout with_view(TensorLayout layout, View view) {
   return layout;
 }
 
-bool register_sweeps(const std::vector<Operation>& variants) {
+bool register_sweeps(const std::vector<Operation>& variants, const SweepOptions& options) {
   const Signature& signature = variants[0].signature();
   const auto add = [&](const char* name, void (Sweep::*sweep)()) {
-    register_test(std::string(signature.name), name, Scope::EveryType,
-                  [=](const Target& target) { (Sweep(target, variants).*sweep)(); });
+    register_test(
+        options.suite.empty() ? std::string(signature.name) : options.suite, name, Scope::EveryType,
+        [=](const Target& target) {
+          (Sweep(target, variants, options.built_on_others && gpu::is_emulated()).*sweep)();
+        });
   };
   add("SmallSizes", &Sweep::small_sizes);
   add("LargeSizes", &Sweep::large_sizes);

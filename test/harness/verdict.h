@@ -14,11 +14,6 @@ std::string text(const Parts&... parts) {
   return stream.str();
 }
 
-/// The relative error that the contract allows.
-inline Real tolerance(const Item& item) {
-  return kLargestErrorRatio * item.size() * item.limits.epsilon;
-}
-
 /// Whether the outputs hold numbers: `info` is 0, or reports the zero pivot of valid LU factors.
 inline bool has_result(const Item& item) {
   return item.info == 0 || (item.info > 0 && item.operation.is<LU>());

@@ -40,6 +40,45 @@ LADNN_TEST(Float32, Arguments, Params) {
   expect_refusal(target, Operation::of<MatrixAdd>({.alpha = {1, 1}}), {a, a}, {"must be real"});
 }
 
+LADNN_TEST(Float32, Arguments, SpectralParams) {
+  using Function = HermitianFunction::Function;
+  const TensorLayout a({3, 3}, kFloat), tall({4, 3}, kFloat);
+  for (const IndexRange range : {IndexRange{-1, 0}, {2, 1}, {0, 3}, {0, INT64_MAX}}) {
+    const auto refused = [&]<class Opr>(std::type_identity<Opr>, std::vector<TensorLayout> inputs) {
+      expect_error(
+          [&] {
+            const auto opr = target.device.handle().create_operator<Opr>();
+            opr->param().subset_by_index = range;
+            with_outputs(*opr, inputs);
+          },
+          {std::string(Opr::kName) + ": ", "subset_by_index"});
+    };
+    refused(std::type_identity<Eigh>{}, {a});
+    refused(std::type_identity<SVD>{}, {tall});
+    refused(std::type_identity<GeneralizedEigh>{}, {a, a});
+  }
+  expect_refusal(target, Operation::of<SVD>({.full_matrices = true, .subset_by_index = {{0, 0}}}),
+                 {a}, {"SVD: full_matrices"});
+  expect_refusal(target, Operation::of<HermitianFunction>({static_cast<Function>(4)}), {a},
+                 {"HermitianFunction: function", "4"});
+  for (const double bad : {std::nan(""), HUGE_VAL, -1e39}) {
+    expect_refusal(target, Operation::of<HermitianFunction>({Function::Power, bad}), {a},
+                   {"exponent must be finite in Float32"});
+    expect_refusal(target, Operation::of<HermitianFunction>({.floor = bad}), {a},
+                   {"floor must be finite in Float32"});
+    expect_refusal(target, Operation::of<LeastSquares>({bad}), {a, a}, {"LeastSquares: rcond"});
+    expect_refusal(target, Operation::of<PseudoInverse>({bad}), {a}, {"PseudoInverse: rcond"});
+  }
+  expect_refusal(target, Operation::of<Polar>({.nearest_rotation = true}), {tall},
+                 {"Polar: src must be square"});
+  expect_refusal(target, Operation::of<LeastSquares>(), {tall, a}, {"LeastSquares: b", "m = 4"});
+  expect_refusal(target, Operation::of<GeneralizedEigh>(), {a, {{4, 4}, kFloat}},
+                 {"GeneralizedEigh: b", "n = 3"});
+  expect_refusal(target, Operation::of<Solve>(),
+                 {{{3, 3}, DType::Float16}, {{3, 3}, DType::BFloat16}},
+                 {"Solve: b must be Float16"});
+}
+
 // Spoils a valid call in one way at a time; none may write anything.
 LADNN_TEST(Float32, Arguments, TensorsOfEveryOperator) {
   for (const Operation& operation : all_operations()) {

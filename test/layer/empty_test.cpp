@@ -46,6 +46,19 @@ LADNN_TEST(EveryType, Empty, FullFactorsAreIdentities) {
                  {Matrix::identity(3, 3), Matrix(3, 0)});
 }
 
+LADNN_TEST(EveryType, Empty, RankAndShortestSolutionAreZero) {
+  const Matrix rank(1, 1);
+  const Operation solve = Operation::of<LeastSquares>();
+  expect_outputs(target, solve, {{2, 0, 3}, {2, 0, 4}}, {Matrix(3, 4), rank});
+  expect_outputs(target, solve, {{2, 3, 0}, {2, 3, 4}}, {Matrix(0, 4), rank});
+  expect_outputs(target, Operation::of<PseudoInverse>(), {{2, 3, 0}}, {Matrix(0, 3), rank});
+  expect_outputs(target, Operation::of<Polar>(), {{2, 0, 3}}, {Matrix(0, 3), Matrix(3, 3)});
+}
+
+LADNN_TEST(EveryType, Empty, NoRightHandSideStillGivesTheRank) {
+  for (const int64_t n : {3, 9, 33}) Checker<LeastSquares>(target).exec_sized(8, n + 1, n, 0);
+}
+
 LADNN_TEST(Float32, Empty, ShapeRulesStillHold) {
   const HostTensor src(TensorLayout({4, 0}, target.dtype));
   expect_error([&] { Checker<Eigh>(target).exect({src}); }, {"Eigh: src must be square"});

@@ -24,13 +24,21 @@ HostTensors gaussian(const Operation& operation, DType dtype, int64_t m, int64_t
   return Generator{}.inputs(operation, input_layouts(operation, dtype, {2}, m, n, 3));
 }
 
+// With the `Param`s that take other LAPACK routines.
+std::vector<Operation> operations() {
+  std::vector<Operation> list = all_operations();
+  list.push_back(Operation::of<SVD>({.subset_by_index = {{1, 2}}}));
+  list.push_back(Operation::of<Polar>({.nearest_rotation = true}));
+  return list;
+}
+
 LADNN_TEST(Host, Memory, ExecAllocatesNothing) {
   const int64_t at_start = allocations;
   gaussian(all_operations().front(), DType::Float32, 3, 3);
   if (allocations == at_start) return skip("a sanitizer has taken over malloc");
   target.device.handle().prepare();
-  for (const Operation& operation : all_operations()) {
-    for (const DType dtype : {DType::Float32, DType::Complex128}) {
+  for (const Operation& operation : operations()) {
+    for (const DType dtype : {DType::Float32, DType::Complex128, DType::Float16}) {
       for (const int64_t n : {3, 70}) {
         const Context context(operation.to_string());
         const auto opr = operation.create(target.device.handle());
@@ -53,7 +61,7 @@ LADNN_TEST(Host, Memory, PageAfterTheWorkspaceIsNotRead) {
   auto* mapped = static_cast<char*>(
       mmap(nullptr, kUsable + page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   expect_equal(mprotect(mapped, kUsable, PROT_READ | PROT_WRITE), 0);
-  for (const Operation& operation : all_operations()) {
+  for (const Operation& operation : operations()) {
     for (const auto& [m, n] : {std::pair{8, 8}, {64, 32}, {96, 96}}) {
       const auto opr = operation.create(target.device.handle());
       GuardedCall call(target.device, *opr, gaussian(operation, DType::Complex64, m, n));

@@ -6,6 +6,14 @@ namespace {
 [[maybe_unused]] const bool kSweeps = register_sweeps<Eigh>(
     {{}, {.upper = true}, {.compute_v = false}, {.upper = true, .compute_v = false}});
 
+[[maybe_unused]] const bool kSubsetSweeps =
+    register_sweeps<Eigh>({{.subset_by_index = {{1, 2}}},
+                           {.upper = true, .subset_by_index = {{kLast, kLast}}},
+                           {.subset_by_index = {{0, 0}}},
+                           {.compute_v = false, .subset_by_index = {{2, 20}}},
+                           {.subset_by_index = {{4, kLast}}}},
+                          {.suite = "EighSubset", .built_on_others = true});
+
 LADNN_TEST(EveryType, Eigh, FirstOfEqualComponentsIsPositive) {
   Checker<Eigh>(target)
       .set_expectation([](const Outcome& outcome) {

@@ -6,6 +6,14 @@ namespace {
 [[maybe_unused]] const bool kSweeps =
     register_sweeps<SVD>({{}, {.full_matrices = true}, {.compute_uv = false}});
 
+[[maybe_unused]] const bool kSubsetSweeps =
+    register_sweeps<SVD>({{.subset_by_index = {{1, 2}}},
+                          {.subset_by_index = {{kLast, kLast}}},
+                          {.subset_by_index = {{0, 0}}},
+                          {.compute_uv = false, .subset_by_index = {{2, 20}}},
+                          {.subset_by_index = {{4, kLast}}}},
+                         {.suite = "SVDSubset", .built_on_others = true});
+
 LADNN_TEST(EveryType, SVD, SignsOfAKnownMatrix) {
   Checker<SVD>(target)
       .set_expectation([](const Outcome& outcome) {

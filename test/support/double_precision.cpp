@@ -1,5 +1,7 @@
 #include "support/double_precision.h"
 
+#include <utility>
+
 #include "naive/lapack_api.h"
 
 namespace ladnn::test {
@@ -91,6 +93,28 @@ Matrix singular_values_by(const Matrix& matrix, Gesvd gesvd) {
   return s.restore();
 }
 
+template <class T, class Syevd>
+Eigensystem eigensystem_by(const Matrix& matrix, Syevd syevd, char job) {
+  Copy<T> a(matrix);
+  Copy<double> w(1, matrix.rows(), std::exchange(a.scale, 1));
+  check(syevd(LAPACK_COL_MAJOR, job, 'L', a.rows, a.data(), a.stride(), w.data()));
+  return {w.restore(), job == 'V' ? a.restore() : Matrix()};
+}
+
+Eigensystem eigensystem_for(const Matrix& a, char job) {
+  return a.is_real() ? eigensystem_by<double>(a, LADNN_LAPACK(LAPACKE_dsyevd), job)
+                     : eigensystem_by<Complex>(a, LADNN_LAPACK(LAPACKE_zheevd), job);
+}
+
+template <class T, class Gesdd>
+ThinSvd thin_svd_by(const Matrix& matrix, Gesdd gesdd) {
+  Copy<T> a(matrix), u(a.rows, matrix.min_side(), 1), vt(matrix.min_side(), a.cols, 1);
+  Copy<double> s(1, matrix.min_side(), a.scale);
+  check(gesdd(LAPACK_COL_MAJOR, 'S', a.rows, a.cols, a.data(), a.stride(), s.data(), u.data(),
+              u.stride(), vt.data(), vt.stride()));
+  return {u.restore(), s.restore(), vt.restore()};
+}
+
 }  // namespace
 
 Matrix product_in_double(const Matrix& a, const Matrix& b) {
@@ -119,12 +143,21 @@ Matrix singular_values(const Matrix& a) {
                      : singular_values_by<Complex>(a, LADNN_LAPACK(LAPACKE_zgesvd));
 }
 
-Matrix eigenvalues(const Matrix& a) {
-  Copy<Complex> copy(a);
-  Copy<double> w(1, a.rows(), copy.scale);
-  check(LADNN_LAPACK(LAPACKE_zheev)(LAPACK_COL_MAJOR, 'N', 'L', copy.rows, copy.data(),
-                                    copy.stride(), w.data()));
+Matrix eigenvalues(const Matrix& a) { return eigensystem_for(a, 'N').values; }
+
+Matrix eigenvalues(const Matrix& a, const Matrix& b) {
+  Copy<Complex> left(a), right(b);
+  Copy<double> w(1, a.rows(), left.scale / right.scale);
+  check(LADNN_LAPACK(LAPACKE_zhegv)(LAPACK_COL_MAJOR, 1, 'N', 'L', left.rows, left.data(),
+                                    left.stride(), right.data(), right.stride(), w.data()));
   return w.restore();
+}
+
+Eigensystem eigensystem(const Matrix& a) { return eigensystem_for(a, 'V'); }
+
+ThinSvd thin_svd(const Matrix& a) {
+  return a.is_real() ? thin_svd_by<double>(a, LADNN_LAPACK(LAPACKE_dgesdd))
+                     : thin_svd_by<Complex>(a, LADNN_LAPACK(LAPACKE_zgesdd));
 }
 
 }  // namespace ladnn::test

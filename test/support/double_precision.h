@@ -19,5 +19,17 @@ Matrix factor_lu_in_double(Matrix& a);
 Matrix singular_values(const Matrix& a);
 /// One row, ascending, for a finite Hermitian matrix.
 Matrix eigenvalues(const Matrix& a);
+/// Those of a * v = w * b * v, for a positive definite b.
+Matrix eigenvalues(const Matrix& a, const Matrix& b);
+
+struct Eigensystem {
+  Matrix values, vectors;
+};
+Eigensystem eigensystem(const Matrix& a);
+
+struct ThinSvd {
+  Matrix u, s, vt;
+};
+ThinSvd thin_svd(const Matrix& a);
 
 }  // namespace ladnn::test

@@ -3,43 +3,27 @@
 #include <algorithm>
 
 #include "support/determinant_ratio.h"
-#include "support/double_precision.h"
 #include "support/factor.h"
+#include "support/gauge.h"
+#include "support/spectral_ratio.h"
 
 namespace ladnn::test {
 namespace {
 
-constexpr double kWrong = std::numeric_limits<double>::infinity();
-
-Matrix times_diagonal(Matrix a, const Matrix& values) {
-  for (int64_t i = 0; i < a.rows(); ++i) {
-    for (int64_t j = 0; j < a.cols(); ++j) a(i, j) *= values(0, j).real();
-  }
-  return a;
-}
-
-class Measurer {
+class Measurer : public Gauge {
  public:
-  explicit Measurer(const Item& item)
-      : item_(item), operation_(item.operation), in_(item.in), out_(item.out) {}
-
-  ErrorRatio measure() {
+  explicit Measurer(const Item& item) : Gauge(item) {
     if (operation_.is<Det, SlogDet>()) {
       record("determinant", determinant_ratio(item_), 1);
     } else if (operation_.is<MatrixAdd>()) {
       sum();
-    } else if (std::all_of(out_.begin(), out_.end(), std::mem_fn(&Matrix::is_finite))) {
-      measure_finite();
     } else {
-      return {kWrong, "finiteness"};
+      measure_finite();
     }
-    return worst_;
   }
 
  private:
   void measure_finite() {
-    if (operation_.is<SVD>()) svd();
-    if (operation_.is<Eigh>()) eigh();
     if (operation_.is<Cholesky>()) cholesky();
     if (operation_.is<LU>()) lu();
     if (operation_.is<MatrixInverse>()) inverse();
@@ -47,45 +31,6 @@ class Measurer {
     if (operation_.is<QR>()) qr();
     if (operation_.is<Householder>()) householder();
     if (operation_.is<HouseholderProduct, HouseholderApply>()) reflection();
-  }
-
-  void record(const char* measure, Real error, Real unit) {
-    const auto ratio = error == 0 ? 0 : static_cast<double>(error / unit);
-    if (!(ratio <= worst_.ratio)) worst_ = {std::isnan(ratio) ? kWrong : ratio, measure};
-  }
-
-  // Below the smallest normal number, rounding errors stop shrinking.
-  Real floored_norm(const Matrix& a) const {
-    const Real norm = a.norm();
-    return norm == 0 ? 0 : std::max(norm, item_.limits.tiny);
-  }
-  Real unit() const { return item_.size() * item_.limits.epsilon; }
-
-  void residual(const Matrix& a, const Matrix& product, Real growth = 1) {
-    record("residual", (a - product).norm(), unit() * floored_norm(a) * growth);
-  }
-  void values(const Matrix& a, const Matrix& got, const Matrix& wanted) {
-    record("values", (got - wanted).max_abs(), unit() * floored_norm(a));
-  }
-  void orthogonality(const char* measure, const Matrix& q) {
-    record(measure, (q.adjoint() * q - Matrix::identity(q.cols(), q.cols())).norm(),
-           static_cast<Real>(q.rows()) * item_.limits.epsilon);
-  }
-
-  void svd() {
-    const Matrix &a = in_[0], &u = out_[0], &s = out_[1], &vt = out_[2];
-    if (!operation_.param<SVD>().compute_uv) return values(a, s, singular_values(a));
-    const int64_t k = a.min_side();
-    residual(a, times_diagonal(u.leading(a.rows(), k), s) * vt.leading(k, a.cols()));
-    orthogonality("orthogonality of u", u);
-    orthogonality("orthogonality of vt", vt.adjoint());
-  }
-
-  void eigh() {
-    const Matrix a = item_.matrix(), &w = out_[0], &v = out_[1];
-    if (!operation_.param<Eigh>().compute_v) return values(a, w, eigenvalues(a));
-    residual(a, times_diagonal(v, w) * v.adjoint());
-    orthogonality("orthogonality of v", v);
   }
 
   void cholesky() {
@@ -97,7 +42,7 @@ class Measurer {
     const PackedLU factors{out_[0], out_[1]};
     for (int64_t k = 0; k < factors.pivots.cols(); ++k) {
       const auto pivot = static_cast<int64_t>(factors.pivots(0, k).real());
-      if (pivot <= k || pivot > in_[0].rows()) return record("range of the pivots", 1, 0);
+      if (pivot <= k || pivot > in_[0].rows()) return require("range of the pivots", false);
     }
     residual(in_[0], factors.product(), factors.growth(in_[0]));
   }
@@ -131,7 +76,7 @@ class Measurer {
   void qr() {
     const Matrix &a = in_[0], &q = out_[0], &r = out_[1];
     if (operation_.param<QR>().mode == QR::Mode::R) {
-      const Real norm = std::max(floored_norm(a), a.adjoint().norm());
+      const Real norm = larger_norm(a);
       return record("R^H R", (a.adjoint() * a - r.adjoint() * r).norm(), unit() * norm * norm);
     }
     residual(a, q * r);
@@ -172,21 +117,31 @@ class Measurer {
       if (is_finite(x + y)) {
         record("sum", modulus(x + y - z),
                item_.limits.epsilon * (modulus(x) + modulus(y) + item_.limits.tiny));
-      } else if (is_finite(z)) {
-        record("propagation of NaN and Inf", 1, 0);
+      } else {
+        require("propagation of NaN and Inf", !is_finite(z));
       }
     }
   }
-
-  const Item& item_;
-  const Operation& operation_;
-  const std::vector<Matrix>&in_, &out_;
-  ErrorRatio worst_;
 };
+
+bool has_finite_outputs(const Item& item) {
+  for (size_t i = 0; i < item.out.size(); ++i) {
+    const Real largest = item.out[i].max_abs();
+    if (item.operation.signature().outputs[i].may_be_infinite ? std::isnan(largest)
+                                                              : !std::isfinite(largest))
+      return false;
+  }
+  return true;
+}
 
 }  // namespace
 
-ErrorRatio error_ratio(const Item& item) { return Measurer(item).measure(); }
+ErrorRatio error_ratio(const Item& item) {
+  if (!item.operation.is<Det, SlogDet, MatrixAdd>() && !has_finite_outputs(item)) {
+    return {Gauge::kWrong, "finiteness"};
+  }
+  return is_spectral(item.operation) ? spectral_ratio(item) : Measurer(item).worst();
+}
 
 ErrorRatio worst_error_ratio(const Operation& operation, std::span<const ConstTensorND> inputs,
                              std::span<const ConstTensorND> outputs, int64_t most) {

@@ -10,6 +10,11 @@ namespace ladnn::test {
 /// No ratio of a right answer is larger.
 inline constexpr double kLargestErrorRatio = 30;
 
+/// The relative error that the contract allows.
+inline Real tolerance(const Item& item) {
+  return kLargestErrorRatio * item.size() * item.limits.epsilon;
+}
+
 struct ErrorRatio {
   /// Infinite for NaN in the outputs, and for a zero denominator under a numerator that is not.
   double ratio = 0;

@@ -19,8 +19,12 @@ class InputMaker {
       : operation_(operation), dtype_(dtype), kind_(kind), random_(seed), in_(std::move(blank)) {}
 
   std::vector<Matrix> make() && {
-    if (in_.size() > 1 && !operation_.is<HouseholderProduct>()) make_last();
-    make_first();
+    if (operation_.is<GeneralizedEigh>()) {
+      make_pencil();
+    } else {
+      if (in_.size() > 1 && !operation_.is<HouseholderProduct>()) make_last();
+      make_first();
+    }
     if (kind_ == Kind::NonFiniteFirst) spoil(0);
     if (kind_ == Kind::NonFiniteLast) spoil(in_.size() - 1);
     return std::move(in_);
@@ -43,12 +47,28 @@ class InputMaker {
                      : half_scale() * like(in_.back(), Kind::Gaussian);
   }
 
+  // The kind goes to a, to b or to both.
+  void make_pencil() {
+    const int64_t plain = kind_ == Kind::Indefinite ? 0 : random_.below(3);
+    in_[0] = like(in_[0], plain == 0 ? Kind::Gaussian : kind_, Structure::Hermitian);
+    in_[1] = like(in_[1], plain == 1 ? Kind::Gaussian : kind_, Structure::PositiveDefinite);
+  }
+
+  Structure structure() const {
+    if (operation_.is<HermitianFunction>()) {
+      using Function = HermitianFunction::Function;
+      const auto& param = operation_.param<HermitianFunction>();
+      const bool whole = param.function == Function::Power && std::fmod(param.exponent, 1) == 0;
+      const bool any_sign = whole || param.function == Function::Exp || param.floor;
+      return any_sign ? Structure::Hermitian : Structure::PositiveDefinite;
+    }
+    if (operation_.is<Cholesky>()) return Structure::PositiveDefinite;
+    return operation_.is<Eigh>() ? Structure::Hermitian : Structure::General;
+  }
+
   void make_first() {
-    Structure structure = Structure::General;
-    if (operation_.is<Eigh>()) structure = Structure::Hermitian;
-    if (operation_.is<Cholesky>()) structure = Structure::PositiveDefinite;
     Matrix& a = in_[0];
-    a = like(a, kind_, structure);
+    a = like(a, kind_, structure());
     if (operation_.is<LUSolve>()) {
       PackedLU factors = factor_lu(a);
       a = std::move(factors.lu);

@@ -1,5 +1,7 @@
 #include "support/host_tensor.h"
 
+#include "support/half.h"
+
 namespace ladnn::test {
 namespace {
 
@@ -27,6 +29,7 @@ struct Place {
     if (dtype == DType::Float64) walk(static_cast<double*>(data));
     if (dtype == DType::Complex64) walk(static_cast<std::complex<float>*>(data));
     if (dtype == DType::Complex128) walk(static_cast<std::complex<double>*>(data));
+    if (is_half(dtype)) walk(static_cast<uint16_t*>(data));
     if (dtype == DType::Int32) walk(static_cast<int32_t*>(data));
   }
 
@@ -71,14 +74,22 @@ Matrix read_matrix(const ConstTensorND& tensor, int rank, int64_t index) {
   const Place place(tensor.layout, rank, index);
   Matrix matrix(place.rows, place.cols);
   place.for_each(const_cast<void*>(tensor.ptr), tensor.layout.dtype,
-                 [&](int64_t i, int64_t j, auto value) { matrix(i, j) = Scalar(value); });
+                 [&]<class T>(int64_t i, int64_t j, T value) {
+                   if constexpr (std::is_same_v<T, uint16_t>) {
+                     matrix(i, j) = decode_half(value, tensor.layout.dtype);
+                   } else {
+                     matrix(i, j) = Scalar(value);
+                   }
+                 });
   return matrix;
 }
 
 void write_matrix(const TensorND& tensor, int rank, int64_t index, const Matrix& matrix) {
   Place(tensor.layout, rank, index)
       .for_each(tensor.ptr, tensor.layout.dtype, [&]<class T>(int64_t i, int64_t j, T& element) {
-        if constexpr (std::is_arithmetic_v<T>) {
+        if constexpr (std::is_same_v<T, uint16_t>) {
+          element = encode_half(matrix(i, j).real(), tensor.layout.dtype);
+        } else if constexpr (std::is_arithmetic_v<T>) {
           element = static_cast<T>(matrix(i, j).real());
         } else {
           element = T(matrix(i, j));

@@ -12,9 +12,15 @@ size_t first_used_output(const Signature& signature) { return signature.outputs[
 
 bool reads_upper(const Operation& operation) {
   if (operation.is<Eigh>()) return operation.param<Eigh>().upper;
+  if (operation.is<GeneralizedEigh>()) return operation.param<GeneralizedEigh>().upper;
+  if (operation.is<HermitianFunction>()) return operation.param<HermitianFunction>().upper;
   if (operation.is<Cholesky>()) return operation.param<Cholesky>().upper;
   if (operation.is<CholeskySolve>()) return operation.param<CholeskySolve>().upper;
   return operation.param<TriangularSolve>().upper;
+}
+
+bool is_hermitian(const Operation& operation) {
+  return operation.is<Eigh, GeneralizedEigh, HermitianFunction, Cholesky>();
 }
 
 bool has_unit_diagonal(const Operation& operation) {
@@ -61,7 +67,7 @@ Item::Item(const Operation& operation, std::span<const ConstTensorND> inputs,
 
 Matrix Item::matrix() const {
   const Matrix& a = in[0];
-  if (operation.is<Eigh, Cholesky>()) return mirrored(a);
+  if (is_hermitian(operation)) return mirrored(a);
   if (operation.is<LUSolve>()) return PackedLU{a, in[1]}.product();
   if (operation.is<CholeskySolve>()) {
     return reads_upper(operation) ? a.adjoint() * a : a * a.adjoint();
@@ -76,13 +82,17 @@ int64_t batch_size(const Operation& operation, std::span<const ConstTensorND> ou
 
 void overwrite_unread(const Operation& operation, std::vector<Matrix>& inputs, Real value) {
   Matrix& a = inputs[0];
-  if (operation.is<Eigh, Cholesky, CholeskySolve, TriangularSolve>()) {
+  const auto overwrite_triangle = [&](Matrix& input) {
     const bool upper = reads_upper(operation), unit = has_unit_diagonal(operation);
-    overwrite_where(a, value,
+    overwrite_where(input, value,
                     [&](int64_t i, int64_t j) { return i == j ? unit : (i > j) == upper; });
-  }
-  if (operation.is<Eigh, Cholesky>()) {
-    for (int64_t i = 0; i < a.rows(); ++i) a(i, i).imag(value);
+  };
+  if (operation.is<CholeskySolve, TriangularSolve>()) overwrite_triangle(a);
+  if (is_hermitian(operation)) {
+    for (Matrix& input : inputs) {
+      overwrite_triangle(input);
+      for (int64_t i = 0; i < input.rows(); ++i) input(i, i).imag(value);
+    }
   }
   if (operation.is<HouseholderProduct, HouseholderApply>()) {
     overwrite_where(a, value,

@@ -16,6 +16,8 @@ struct Item {
   Matrix matrix() const;
   /// The size that a solve's or a factorisation's bound is proportional to.
   Real size() const { return static_cast<Real>(in[0].max_side()); }
+  /// Below the smallest normal number, rounding errors stop shrinking.
+  Real floored(Real norm) const { return norm == 0 ? 0 : std::max(norm, limits.tiny); }
 
   const Operation& operation;
   DType dtype;

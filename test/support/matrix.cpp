@@ -17,6 +17,8 @@ Real max_or_nan(Real a, Real b) { return a > b || std::isnan(a) ? a : b; }
 }  // namespace
 
 Limits limits_of(DType dtype) {
+  if (dtype == DType::Float16) return {0x1p-10L, 0x1p-14L, 0x1.ffcp15L};
+  if (dtype == DType::BFloat16) return {0x1p-7L, 0x1p-126L, 0x1.fep127L};
   return real_dtype(dtype) == DType::Float64 ? kLimits<double> : kLimits<float>;
 }
 

@@ -29,15 +29,19 @@ class Operation {
     return std::get<typename Opr::Param>(param_);
   }
   bool has_info() const { return (signature_.outputs.end() - 1)->name == kInfoArgument.name; }
+  std::optional<IndexRange> subset() const;
+  /// The same, with any subset's ends lowered to lie among this many values.
+  Operation fitted_to(int64_t count) const;
 
   std::unique_ptr<OperatorBase> create(Handle& handle) const { return create_(*this, handle); }
   /// Such as `Eigh{upper=0 compute_v=1}`.
   std::string to_string() const;
 
  private:
-  using AnyParam =
-      std::variant<NoParam, CholeskyParam, CholeskySolveParam, EighParam, HouseholderApplyParam,
-                   LUSolveParam, MatrixAddParam, QRParam, SVDParam, TriangularSolveParam>;
+  using AnyParam = std::variant<NoParam, CholeskyParam, CholeskySolveParam, EighParam,
+                                HouseholderApplyParam, GeneralizedEighParam, HermitianFunctionParam,
+                                LeastSquaresParam, LUSolveParam, MatrixAddParam, PolarParam,
+                                PseudoInverseParam, QRParam, SVDParam, TriangularSolveParam>;
   using Create = std::unique_ptr<OperatorBase> (*)(const Operation&, Handle&);
 
   Operation(const AnyParam& param, const Signature& signature, Create create)
