@@ -1,8 +1,9 @@
 // The end of a determinant whose pivots are spread over a warp's threads.
 #pragma once
 
-#include "cuda/warp.cuh"
+#include "cuda/small/stored.cuh"
 #include "lanes/lu.h"
+#include "lanes/weights.h"
 
 namespace ladnn::cuda {
 
@@ -17,13 +18,20 @@ LADNN_DEVICE lanes::WideProduct<T> product_across(lanes::WideProduct<T> own) {
   return own;
 }
 
+/// The same for weights. All threads get one thread's, since another order rounds differently.
+template <int Width, class T>
+LADNN_DEVICE lanes::Turn<T> turn_across(lanes::Turn<T> own) {
+  return {shuffle(reduce<Width>(own.phase, [](T a, T b) { return a * b; }), 0, Width),
+          reduce<Width>(own.slope, [](auto a, auto b) { return a + b; })};
+}
+
 /// Lets one thread store a matrix's scalars as a lane does.
 struct ScalarStore {
   int index;
 
   template <class S>
   LADNN_DEVICE void store(const Matrices<S>& dst, S value) const {
-    *dst.at(index) = value;
+    store_element(advance(dst.data, dst.storage, dst.batch.offset(index)), dst.storage, value);
   }
 };
 

@@ -22,6 +22,11 @@ void CudaBackend::add_own_algorithms() {
   add<Solve>(small_algorithms<Solve>());
   add<SVD>(small_algorithms<SVD>());
   add<TriangularSolve>(small_algorithms<TriangularSolve>());
+  add<GeneralizedEigh>(small_algorithms<GeneralizedEigh>());
+  add<HermitianFunction>(small_algorithms<HermitianFunction>());
+  add<LeastSquares>(small_algorithms<LeastSquares>());
+  add<Polar>(small_algorithms<Polar>());
+  add<PseudoInverse>(small_algorithms<PseudoInverse>());
   add<MatrixAdd>(matrix_add_algorithms());
 
   add<Cholesky>(blocked::algorithms<Cholesky>());
@@ -41,6 +46,11 @@ void CudaBackend::add_own_algorithms() {
   add<SVD>(spectral::svd_algorithms());
 
   add<Det>(composed::det_algorithms());
+  add<GeneralizedEigh>(composed::generalized_eigh_algorithms());
+  add<HermitianFunction>(composed::hermitian_function_algorithms());
+  add<LeastSquares>(composed::singular_function_algorithms<LeastSquares>());
+  add<Polar>(composed::singular_function_algorithms<Polar>());
+  add<PseudoInverse>(composed::singular_function_algorithms<PseudoInverse>());
   add<MatrixInverse>(composed::matrix_inverse_algorithms());
   add<QR>(composed::qr_algorithms());
   add<SlogDet>(composed::slogdet_algorithms());

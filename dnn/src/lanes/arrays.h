@@ -72,6 +72,27 @@ LADNN_PORTABLE void swap_if(Mask mask, Values& a, Values& b) {
   }
 }
 
+template <class Values>
+LADNN_PORTABLE void exchange(Values& a, Values& b) {
+  if constexpr (std::is_array_v<Values>) {
+    LADNN_UNROLL
+    for (int i = 0; i < static_cast<int>(std::extent_v<Values>); ++i) lanes::exchange(a[i], b[i]);
+  } else {
+    const Values first = b;
+    b = a;
+    a = first;
+  }
+}
+
+template <class T, int N>
+LADNN_PORTABLE void transpose(T (&a)[N][N]) {
+  LADNN_UNROLL
+  for (int i = 0; i < N; ++i) {
+    LADNN_UNROLL
+    for (int j = 0; j < i; ++j) lanes::exchange(a[i][j], a[j][i]);
+  }
+}
+
 /// Row or column `index` of the identity.
 template <class T, int N>
 LADNN_PORTABLE void set_unit_vector(T (&x)[N], int index) {

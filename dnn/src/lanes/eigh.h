@@ -24,20 +24,15 @@ LADNN_PORTABLE JacobiRotation<T> annihilate(T (&a)[N][N], int p, int q, Mask act
   return rotation;
 }
 
-template <int N, class Lane, class S, class R>
-LADNN_PORTABLE auto run(Lane& lane, const EighTask<S, R>& task) {
-  using T = typename Lane::template Value<S>;
+/// Takes the lower triangle of `a`, scaled to about 1, to its eigenvalues, in no order.
+/// `vectors[j]` goes with `values[j]`.
+template <class T, int N>
+LADNN_PORTABLE void diagonalise(T (&a)[N][N], Real<T> (&values)[N], T (&vectors)[N][N],
+                                bool want_vectors, JacobiLimits limits, Status<Real<T>>& status) {
   using V = Real<T>;
-  T a[N][N], vectors[N][N];
-  load_hermitian(lane, task.src, a);
-  Status<V> status;
-  status.report(has_non_finite(a), kInfoNonFinite);
-  const V unscale = inverse_scale(normalise(a));
-  const V tolerance = max(constant<V>(task.limits.tolerance), V(kEpsilon<V> / 4));
-  const bool want_vectors = task.vectors.cols > 0;
-
+  const V tolerance = max(constant<V>(limits.tolerance), V(kEpsilon<V> / 4));
   set_identity(vectors);
-  sweep_pairs<N>(task.limits.max_sweeps, status, [&](int p, int q) {
+  sweep_pairs<N>(limits.max_sweeps, status, [&](int p, int q) {
     const auto active = abs_max(a[q][p]) > tolerance;
     if (any(active)) {
       const JacobiRotation<T> rotation = annihilate(a, p, q, active);
@@ -45,12 +40,27 @@ LADNN_PORTABLE auto run(Lane& lane, const EighTask<S, R>& task) {
     }
     return active;
   });
-
-  V values[N];
   LADNN_UNROLL
-  for (int i = 0; i < N; ++i) values[i] = fma(real(a[i][i]), unscale, V(0));
-  status.report(has_non_finite(values), kInfoOverflow);
+  for (int i = 0; i < N; ++i) values[i] = real(a[i][i]);
+}
+
+template <int N, class Lane, class S, class R>
+LADNN_PORTABLE auto run(Lane& lane, const EighTask<S, R>& task) {
+  using T = typename Lane::template Value<S>;
+  using V = Real<T>;
+  T a[N][N], vectors[N][N];
+  V values[N];
+  load_hermitian(lane, task.src, a);
+  Status<V> status;
+  status.report(has_non_finite(a), kInfoNonFinite);
+  const V unscale = inverse_scale(normalise(a));
+  const bool want_vectors = task.vectors.cols > 0;
+  diagonalise(a, values, vectors, want_vectors, task.limits, status);
+
   sort_columns(values, task.src.rows, vectors);
+  drop_first(task.first, values);
+  drop_first(task.first, vectors);
+  unscale_values(values, task.values.cols, unscale, status);
   store_result(lane, task.values, values, status);
   if (want_vectors) {
     LADNN_UNROLL

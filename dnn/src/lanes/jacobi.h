@@ -1,9 +1,12 @@
-// What the Jacobi eigensolver and SVD share: rotations, sweeps and the final sort.
+// What the Jacobi eigensolver and SVD share: rotations, sweeps, and the order of the results.
 #pragma once
 
 #include "lanes/arrays.h"
 
 namespace ladnn::lanes {
+
+/// For the operators that take no limits.
+LADNN_PORTABLE JacobiLimits full_precision() { return {0, 100}; }
 
 /// Diagonalises the Hermitian [[pp, pq], [conj(pq), qq]] where `active`; the identity elsewhere.
 template <class T>
@@ -72,6 +75,24 @@ LADNN_PORTABLE void sort_columns(V (&keys)[N], int64_t count, Columns&... column
       (swap_if(disordered, columns[i], columns[i + 1]), ...);
     }
   }
+}
+
+/// Moves the values or columns from `first` on to the front.
+template <class Item, int N>
+LADNN_PORTABLE void drop_first(int first, Item (&items)[N]) {
+  LADNN_NO_UNROLL
+  for (int dropped = 0; dropped < first; ++dropped) {
+    LADNN_UNROLL
+    for (int i = 0; i + 1 < N; ++i) lanes::exchange(items[i], items[i + 1]);
+  }
+}
+
+/// Only the `count` values that were asked for can overflow.
+template <class V, int N>
+LADNN_PORTABLE void unscale_values(V (&values)[N], int64_t count, V unscale, Status<V>& status) {
+  LADNN_UNROLL
+  for (int i = 0; i < N; ++i) values[i] = i < count ? fma(values[i], unscale, V(0)) : V(0);
+  status.report(has_non_finite(values), kInfoOverflow);
 }
 
 }  // namespace ladnn::lanes

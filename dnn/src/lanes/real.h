@@ -63,6 +63,14 @@ template <std::floating_point S>
 LADNN_PORTABLE S log(S x) {
   return std::log(x);
 }
+template <std::floating_point S>
+LADNN_PORTABLE S exp(S x) {
+  return std::exp(x);
+}
+template <std::floating_point S>
+LADNN_PORTABLE S pow(S x, S exponent) {
+  return std::pow(x, exponent);
+}
 /// x * 2^exponent, for a whole exponent of any size.
 template <std::floating_point S>
 LADNN_PORTABLE S ldexp(S x, S exponent) {

@@ -42,40 +42,58 @@ LADNN_PORTABLE void fix_phases(T (&ruled)[N][N], T (&partner)[N][N]) {
   for (int j = 0; j < N; ++j) multiply(partner[j], fix_phase(ruled[j]));
 }
 
-template <int N, class Lane, class S, class R>
-LADNN_PORTABLE auto run(Lane& lane, const SVDTask<S, R>& task) {
-  using T = typename Lane::template Value<S>;
-  using V = Real<T>;
-  T a[N][N], right[N][N];
-  lane.load(task.src.transposed(), a);
-  Status<V> status;
+/// Loads a matrix and scales it, and leaves `a` and `right` with its singular values' columns in
+/// descending order. Returns the scale, which `values` still carry.
+template <class Lane, class S, class T, int N>
+LADNN_PORTABLE Real<T> find_singular_values(Lane& lane, const Matrices<const S>& src, T (&a)[N][N],
+                                            T (&right)[N][N], Real<T> (&values)[N], bool want_right,
+                                            JacobiLimits limits, Status<Real<T>>& status) {
+  lane.load(src.transposed(), a);
   status.report(has_non_finite(a), kInfoNonFinite);
-  const V unscale = inverse_scale(normalise(a));
-  const bool want_vectors = task.right.cols > 0;
+  const Real<T> scale = normalise(a);
   set_identity(right);
-  orthogonalise(a, right, want_vectors, task.limits, status);
-
-  V values[N];
+  orthogonalise(a, right, want_right, limits, status);
   LADNN_UNROLL
   for (int j = 0; j < N; ++j) values[j] = -square_root(norm2(a[j]));
-  sort_columns(values, task.src.cols, a, right);
-  multiply(values, -unscale);
-  status.report(has_non_finite(values), kInfoOverflow);
-  store_result(lane, task.values, values, status);
-  if (!want_vectors) return status;
+  sort_columns(values, src.cols, a, right);
+  multiply(values, Real<T>(-1));
+  return scale;
+}
 
-  T left[N][N], tau[N];
+/// Finishes both factors after `find_singular_values`.
+template <class T, int N>
+LADNN_PORTABLE void form_left(T (&a)[N][N], T (&left)[N][N], T (&right)[N][N]) {
+  T tau[N];
   clear_negative_zeros(a);
   clear_negative_zeros(right);
   triangularise(a, tau);
   form_q(a, tau, left);
   LADNN_UNROLL
-  for (int j = 0; j < N; ++j) multiply(left[j], copysign(V(1), real(a[j][j])));
+  for (int j = 0; j < N; ++j) multiply(left[j], copysign(Real<T>(1), real(a[j][j])));
+}
+
+template <int N, class Lane, class S, class R>
+LADNN_PORTABLE auto run(Lane& lane, const SVDTask<S, R>& task) {
+  using T = typename Lane::template Value<S>;
+  using V = Real<T>;
+  T a[N][N], left[N][N], right[N][N];
+  V values[N];
+  Status<V> status;
+  const bool want_vectors = task.right.cols > 0;
+  const V scale = find_singular_values(lane, task.src, a, right, values, want_vectors, task.limits, status);
+  drop_first(task.first, values);
+  unscale_values(values, task.values.cols, inverse_scale(scale), status);
+  store_result(lane, task.values, values, status);
+  if (!want_vectors) return status;
+
+  form_left(a, left, right);
   if (task.signs_from_right) {
     fix_phases(right, left);
   } else {
     fix_phases(left, right);
   }
+  drop_first(task.first, left);
+  drop_first(task.first, right);
   store_result(lane, task.left.transposed(), left, status);
   store_result(lane, task.right.transposed(), right, status);
   return status;

@@ -11,5 +11,10 @@ Algorithms slogdet_algorithms();
 Algorithms solve_algorithms();
 Algorithms matrix_inverse_algorithms();
 Algorithms qr_algorithms();
+Algorithms generalized_eigh_algorithms();
+Algorithms hermitian_function_algorithms();
+/// For `Polar`, `PseudoInverse` and `LeastSquares`.
+template <class Opr>
+Algorithms singular_function_algorithms();
 
 }  // namespace ladnn::cuda::composed

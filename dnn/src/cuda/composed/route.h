@@ -29,6 +29,15 @@ constexpr Route invariant(const char* name, BatchRange (*preferred)(const Proble
           .attributes = Attribute::CAPTURABLE | Attribute::BATCH_INVARIANT};
 }
 
+/// For an invariant route that stands in where a small kernel declines.
+inline BatchRange when_small(const Problem& problem) {
+  return problem.max_side() <= crossovers::kLargestSmallSide ? kAlwaysPreferred : kNeverPreferred;
+}
+
+inline bool is_invariant(const Route& route) {
+  return contains(route.attributes, Attribute::BATCH_INVARIANT);
+}
+
 template <template <class> class Composition, const Route& Taken>
 struct Routed {
   template <class T>
@@ -43,6 +52,17 @@ struct Routed {
 template <template <class> class Composition, const Route&... Routes>
 Algorithms along() {
   return {algorithm<Routed<Composition, Routes>::template Impl>(Routes.name, Routes.attributes)...};
+}
+
+/// Each matrix of a broadcast input once.
+template <class T>
+Matrices<T> distinct(const Matrices<T>& input) {
+  return input.with_batch(input.batch.distinct());
+}
+/// The reverse, for what was made from those.
+template <class T>
+Matrices<T> for_all(const Matrices<T>& made, const Problem& problem) {
+  return made.with_batch(made.batch.broadcast_to(problem.batch()));
 }
 
 /// An `info` operand; `data` may be null.

@@ -48,6 +48,8 @@ class SmallAlgorithms {
                                                            : nullptr;
     }
 
+    static bool converts(const Problem& /*problem*/) { return true; }
+
     static void run(const Problem& problem) {
       const auto task = task_of<Opr, T>(problem);
       const int64_t side = std::max(side_of(task), columns_of(task));
@@ -66,21 +68,30 @@ class SmallAlgorithms {
       launch(backend_of(problem), kernel,
              {ceil_div(count, Lane::kThreads), Lane::kThreads,
               Lane::kThreads / kWarpSize * Lane::kStageBytes},
-             task, count, problem.info());
+             task, count, problem.info(), HalfResults::of(problem));
     }
   };
 
   template <class T>
   struct ByTeams : Preference {
-    static const char* decline(const Problem& problem) {
-      return side_of(task_of<Opr, T>(problem)) > kWarpSize ? "it takes matrices of up to 32 x 32"
-                                                           : nullptr;
+    static constexpr int kLargest = kLargestTeam<TeamMethod, T>;
+
+    static bool has_slabs(const Problem& problem) {
+      return columns_of(task_of<Opr, T>(problem)) > crossovers::kColumnsForOneTeam;
     }
+    static const char* decline(const Problem& problem) {
+      if (side_of(task_of<Opr, T>(problem)) > kLargest) {
+        return kLargest == 32 ? "it takes matrices of up to 32 x 32" : "it takes matrices of up to 16 x 16 in this type";
+      }
+      // Each slab would repeat the decomposition.
+      return std::is_same_v<Opr, LeastSquares> && has_slabs(problem) ? "it takes fewer right-hand sides" : nullptr;
+    }
+    static bool converts(const Problem& problem) { return !has_slabs(problem); }
 
     ByTeams(const Problem& problem, WorkspaceBundle& bundle)
         : problem(problem), count(static_cast<int>(problem.batch_size())) {
       const int64_t columns = columns_of(task_of<Opr, T>(problem));
-      if (columns <= crossovers::kColumnsForOneTeam) return;
+      if (!has_slabs(problem)) return;
       const int64_t teams =
           std::min(std::min<int64_t>(columns / kWarpSize, crossovers::kTeamsToFillDevice) * count,
                    crossovers::kTeamsToFillDevice);
@@ -90,18 +101,17 @@ class SmallAlgorithms {
 
     void run() const {
       const auto task = task_of<Opr, T>(problem);
-      const CudaBackend& backend = backend_of(problem);
       int32_t* info = slabs > 1 ? statuses : problem.info();
       if (side_of(task) <= 8) {
-        launch_teams<TeamMethod, T, 8>(backend, task, count, slabs, info);
+        launch_teams<TeamMethod, T, 8>(problem, task, slabs, info);
       } else if (side_of(task) <= 16) {
-        launch_teams<TeamMethod, T, 16>(backend, task, count, slabs, info);
+        launch_teams<TeamMethod, T, 16>(problem, task, slabs, info);
       } else {
-        launch_teams<TeamMethod, T, 32>(backend, task, count, slabs, info);
+        launch_teams<TeamMethod, T, kLargest>(problem, task, slabs, info);
       }
       if constexpr (requires { task.columns; }) {
         if (slabs == 1) return;
-        launch(backend, settle_slabs<T>, {int64_t{count} * slabs, kSettleThreads}, task.columns.out,
+        launch(backend_of(problem), settle_slabs<T>, {int64_t{count} * slabs, kSettleThreads}, task.columns.out,
                statuses, slabs, problem.info());
       }
     }

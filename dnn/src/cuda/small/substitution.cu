@@ -30,9 +30,9 @@ struct TeamSubstitution {
   // A mirrored factor is loaded as its adjoint, so the tile gets the upper triangle's diagonal.
   static LADNN_DEVICE int32_t load_factors(const Team<N>& team, Shared& factors,
                                            const SubstitutionTask<T>& task) {
-    const Window<const T> src = window(team, task.src);
+    const StoredWindow<const T> src = window(team, task.src);
     T a[N];
-    load_row(team, task.mirrored ? src.transposed().conjugated() : src, a, &factors.tile,
+    load_row(team, task.mirrored ? src.adjoint() : src, a, &factors.tile,
              task.mirrored ? task.part().transposed() : task.part());
     const int32_t status = team.screen(a, kInfoNonFinite);
     if (task.mirrored) team.mirror(a, factors.tile);

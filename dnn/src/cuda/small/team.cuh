@@ -70,6 +70,8 @@ class Team {
   /// The matrix, and which of its `slabs` teams this is.
   int index, slab = 0, slabs;
   bool is_live;
+  /// Whether a result that this thread stored in 16 bits became Inf.
+  mutable bool overflowed = false;
 
   LADNN_DEVICE Team(int count, int slabs) : slabs(slabs) {
     const int item = block_index() * (static_cast<int>(blockDim.x) / N) + slot;
@@ -164,14 +166,14 @@ class Team {
     }
   }
 
-  /// Scales a whole matrix to about 1 and returns the factor that undoes it. A failed matrix
+  /// Scales a whole matrix to about 1 and returns the factor. A failed matrix
   /// becomes zero, which every iteration and sort accepts.
   template <class T>
   LADNN_DEVICE Real<T> normalise(T (&a)[N], int32_t status) const {
     if (status) lanes::set_unit_vector(a, -1);
     const Real<T> scale = lanes::unit_scale(rough_max(lanes::largest_part(a)));
     lanes::multiply(a, scale);
-    return lanes::inverse_scale(scale);
+    return scale;
   }
 };
 

@@ -11,7 +11,7 @@ namespace ladnn::cuda {
 template <class T, int N>
 LADNN_DEVICE void prefetch_column(const Team<N>& team, const Columns<T>& columns) {
   if (team.lane >= columns.in.rows) return;
-  prefetch(columns.in.at(team.index) + team.lane * columns.in.row_stride);
+  prefetch(window(team, columns.in).address(team.lane, 0));
 }
 
 /// Applies `transform` to each column of the team's slab, and returns the status that this adds.
@@ -45,9 +45,12 @@ LADNN_DEVICE int32_t transform_columns(const Team<N>& team, const Columns<T>& co
 /// Threads `rank` of `count` overwrite matrix `index` with NaN.
 template <class T>
 LADNN_DEVICE void poison_matrix(const Matrices<T>& out, int index, int64_t rank, int64_t count) {
-  T* matrix = out.at(index);  // an output, so it has no gaps in either order
+  // An output has no gaps, in either order.
+  const int64_t start = out.batch.offset(index);
   LADNN_NO_UNROLL
-  for (int64_t i = rank; i < out.rows * out.cols; i += count) matrix[i] = lanes::not_a_number<T>();
+  for (int64_t i = rank; i < out.rows * out.cols; i += count) {
+ store_element(advance(out.data, out.storage, start + i), out.storage, lanes::not_a_number<T>());
+}
 }
 
 /// A failure may show only in the last column, so results are stored first and withdrawn here.

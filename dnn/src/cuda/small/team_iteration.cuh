@@ -44,8 +44,8 @@ struct Condensed {
     }
   }
 
-  /// The lane whose key has rank `lane` among the first n, ascending.
-  LADNN_DEVICE int sorted_source(const Team<N>& team, R key, int n) {
+  /// The lane whose key has rank `skipped + lane` among the first n, ascending.
+  LADNN_DEVICE int sorted_source(const Team<N>& team, R key, int n, int skipped) {
     int rank = team.lane < n ? 0 : team.lane;
     for (int j = 0; j < n; ++j) {
       const R other = team.from(j, key);
@@ -53,7 +53,7 @@ struct Condensed {
     }
     order[rank] = team.lane;
     sync_warp();
-    return order[team.lane];
+    return order[(skipped + team.lane) % N];
   }
 };
 
@@ -124,6 +124,13 @@ LADNN_DEVICE int32_t diagonalise(const Team<N>& team, Shared& shared, lanes::Ban
     if (want_factors) shared.condensed.rotate(rotations, rows);
   }
   return deflation.gave_up() ? kInfoNoConvergence : kInfoSuccess;
+}
+
+/// Stores the thread's eigenvalue or singular value, if it was asked for.
+template <class R, int N>
+LADNN_DEVICE void store_value(const Team<N>& team, const Matrices<R>& dst, R value, int32_t& status) {
+  status = graver(status, team.screen(team.lane < dst.cols ? value : R(0), kInfoOverflow));
+  store_entry(team, dst, status ? lanes::kNaN<R> : value);
 }
 
 /// From a row of a real factor for each thread to its column `source`.

@@ -51,22 +51,18 @@ struct Substitution {
   }
 
   LADNN_DEVICE int32_t solve_by_rows(const Columns<T>& columns, int out_row) const {
-    const Window<const T> in = window(team, columns.in);
-    const Window<T> out = window(team, columns.out);
+    const StoredWindow<const T> in = window(team, columns.in);
+    const StoredWindow<T> out = window(team, columns.out);
     const int in_row = factors.in_rows[team.lane];
     int32_t status = kInfoSuccess;
     LADNN_NO_UNROLL
-    for (int c = 0; c < in.cols; ++c) {
-      T x = lanes::zero<T>();
-      if (team.lane < n)
-        x = lanes::conj_if(in.conjugate, in.data[in_row * in.row_stride + c * in.col_stride]);
+    for (int c = 0; c < in.shape.cols; ++c) {
+      T x = team.lane < n ? load_at(in, in_row, c) : lanes::zero<T>();
       status = graver(status, team.screen(x, kInfoNonFinite));
       x = sweep_rows<false>(lower, factors.lower_diagonal, x);
       x = sweep_rows<true>(upper, factors.upper_diagonal, x);
       status = graver(status, team.screen(x, kInfoOverflow));
-      if (team.lane < n && c < out.cols) {
-        out.data[out_row * out.row_stride + c * out.col_stride] = lanes::conj_if(out.conjugate, x);
-      }
+      if (team.lane < n) store_at(team, out, out_row, c, x);
     }
     return status;
   }

@@ -2,11 +2,10 @@
 #pragma once
 
 #include "cuda/launch.cuh"
+#include "cuda/small/stored.cuh"
 #include "cuda/small/thread_run.cuh"
-#include "lanes/cholesky.h"
-#include "lanes/eigh.h"
-#include "lanes/solve.h"
-#include "lanes/svd.h"
+#include "lanes/functions.h"
+#include "lanes/generalized_eigh.h"
 
 namespace ladnn::cuda {
 
@@ -20,8 +19,8 @@ class ThreadLane {
   static constexpr int kThreads = 128;
   static constexpr int kStageBytes = sizeof(T) * 4 * ((kWarpSize * N * N * 9 / 8 + 4) / 4);
 
-  LADNN_DEVICE explicit ThreadLane(int count)
-      : lane_(thread_index() % kWarpSize),
+  LADNN_DEVICE ThreadLane(int count, const HalfResults& halves)
+      : halves_(halves), lane_(thread_index() % kWarpSize),
         first_(block_index() * kThreads + thread_index() - lane_),
         live_(count - first_ < kWarpSize ? count - first_ : kWarpSize),
         slot_(lane_ < live_ ? lane_ : live_ - 1) {}
@@ -33,11 +32,48 @@ class ThreadLane {
   template <class S, class Values>
   LADNN_DEVICE void load(const Matrices<const S>& src, Values& values) const {
     using Element = std::remove_all_extents_t<Values>;
-    const Layout<S, Values> layout(src);
     lanes::for_each(values, [](Element& x) { x = lanes::zero<Element>(); });
-    const auto convert = [&](S x) {
-      return lanes::conj_if(src.conjugate, static_cast<Element>(x));
-    };
+    if constexpr (kMayBeHalf<S>) {
+      if (src.storage != Storage::Native) {
+        read(halves(src), values, [](uint16_t half) { return parked(half); });
+        return widen_parked({src.storage}, values);
+      }
+    }
+    read(src, values, [&](S x) { return lanes::conj_if(src.conjugate, static_cast<Element>(x)); });
+  }
+
+  template <class S, class Values>
+  LADNN_DEVICE void store(const Matrices<S>& dst, const Values& values) {
+    if constexpr (kMayBeHalf<S>) {
+      if (dst.storage != Storage::Native) {
+        const HalfFormat format{dst.storage};
+        bool infinite = false;
+        write(halves(dst), values, [&](float x) {
+          const uint16_t half = format.narrow(x);
+          infinite |= format.is_infinite(half);
+          return half;
+        });
+        overflowed_ |= infinite && !may_be_infinite(halves_, dst.data);
+        return;
+      }
+    }
+    write(dst, values, [&](auto x) { return static_cast<S>(lanes::conj_if(dst.conjugate, x)); });
+  }
+
+  /// The matrix's `info`, once a result that overflowed in 16 bits is withdrawn.
+  LADNN_DEVICE int32_t settle(int32_t status) const {
+    if constexpr (kMayBeHalf<T>) {
+      sync_warp();
+      if (overflowed_ && is_live()) halves_.withdraw(index());
+    }
+    return overflowed_ ? kInfoOverflow : status;
+  }
+
+ private:
+  template <class S, class Values, class Convert>
+  LADNN_DEVICE void read(const Matrices<const S>& src, Values& values, Convert convert) const {
+    using Element = std::remove_all_extents_t<Values>;
+    const Layout<S, Values> layout(src);
     using Whole = typename Layout<S, Values>::Whole;
     if (live_ == kWarpSize && Whole::serves(src)) {
       typename Whole::Flat flat;
@@ -61,10 +97,9 @@ class ThreadLane {
     });
   }
 
-  template <class S, class Values>
-  LADNN_DEVICE void store(const Matrices<S>& dst, const Values& values) const {
+  template <class S, class Values, class Convert>
+  LADNN_DEVICE void write(const Matrices<S>& dst, const Values& values, Convert convert) const {
     const Layout<S, Values> layout(dst);
-    const auto convert = [&](auto x) { return static_cast<S>(lanes::conj_if(dst.conjugate, x)); };
     using Whole = typename Layout<S, Values>::Whole;
     if (live_ == kWarpSize && Whole::serves(dst)) {
       typename Whole::Flat flat;
@@ -85,7 +120,6 @@ class ThreadLane {
     walk_run(layout, [&](int /*k*/, int at) { run[at] = stage<S>()[layout.skewed(at)]; });
   }
 
- private:
   // How a view of S maps to a lane's matrix, vector or scalar.
   template <class S, class Values>
   struct Layout {
@@ -96,7 +130,7 @@ class ThreadLane {
     // An even count would put the threads' matrices in the same banks, so such runs get a gap
     // after each row of banks.
     static constexpr int kGapShift =
-        sizeof(S) == 4 ? 5 : (sizeof(S) == 8 || kCapacity >= 16 ? 4 : 3);
+        sizeof(S) <= 4 ? 5 : (sizeof(S) == 8 || kCapacity >= 16 ? 4 : 3);
 
     int rows, cols, row_stride, col_stride, count, gap_shift;
     bool packed;
@@ -152,7 +186,9 @@ class ThreadLane {
     return reinterpret_cast<S*>(shared_memory<char>() + offset);
   }
 
+  const HalfResults& halves_;
   int lane_, first_, live_, slot_;
+  bool overflowed_ = false;
 };
 
 /// Whether the operator has a form for one right-hand side.
@@ -163,8 +199,8 @@ inline constexpr bool kHasNarrowForm = requires(Lane lane, Task task) {
 
 template <class T, int N, int Columns, class Task>
 __global__ void __launch_bounds__(ThreadLane<T, N>::kThreads)
-    thread_kernel(const __grid_constant__ Task task, int count, int32_t* info) {
-  ThreadLane<T, N> lane(count);
+    thread_kernel(const __grid_constant__ Task task, int count, int32_t* info, const __grid_constant__ HalfResults halves) {
+  ThreadLane<T, N> lane(count, halves);
   if (!lane.warp_has_work()) return;
   lanes::Status<lanes::Real<T>> status;
   if constexpr (Columns == N) {
@@ -172,7 +208,8 @@ __global__ void __launch_bounds__(ThreadLane<T, N>::kThreads)
   } else {
     status = lanes::run<N, Columns>(lane, task);
   }
-  if (info && lane.is_live()) info[lane.index()] = static_cast<int32_t>(status.code);
+  const int32_t settled = lane.settle(static_cast<int32_t>(status.code));
+  if (info && lane.is_live()) info[lane.index()] = settled;
 }
 
 }  // namespace ladnn::cuda

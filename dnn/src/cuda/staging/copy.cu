@@ -84,7 +84,7 @@ struct Source {
   Matrices<const T> matrices;
   Part part;
   Diagonal diagonal;
-  bool spares_rest = false;
+  bool spares_rest = false, mirrors = false;
 
   /// Fills the tile in shared memory, with zeros for what is not read.
   LADNN_DEVICE void read(const Tile& tile, T* entries) const {
@@ -92,8 +92,14 @@ struct Source {
     tile.for_each(matrices, [&](int slot, int64_t row, int64_t col) {
       const bool wanted = row < matrices.rows && col < matrices.cols && part.contains(row, col) &&
                           (row != col || diagonal != Diagonal::Ones);
+      if (mirrors && row < col) return;
       entries[slot] = wanted ? matrix[matrices.offset(row, col)] : lanes::zero<T>();
     });
+    if (mirrors) {
+      tile.for_each(matrices.transposed(), [&](int slot, int64_t i, int64_t j) {
+        if (i < j) entries[slot] = lanes::conj(matrix[matrices.offset(j, i)]);
+      });
+    }
     sync_block();
   }
 
@@ -148,7 +154,7 @@ LADNN_DEVICE bool copy_plain_tile(const Tile& tile, const Source<T>& from, const
                      view.conjugate};
   };
   if (!from.part.contains(tile.first_row, tile.first_col)) {
-    if (from.spares_rest) return true;
+    if (from.spares_rest || from.mirrors) return !from.mirrors;
     blocked::for_each_entry(window(to),
                             [](int /*i*/, int /*j*/, T& entry) { entry = lanes::zero<T>(); });
     return true;
@@ -244,7 +250,7 @@ void copy(const CudaBackend& backend, const Matrices<const T>& from, const Matri
   if (to.rows == 0 || to.cols == 0) return;
   const Tiling tiling(to.rows, to.cols);
   launch(backend, copy_tiles<T>, follow(tiling.grid(to.batch.size(), sizeof(T))), tiling,
-         {from, how.part, how.diagonal, how.spares_rest}, to, how.scaling, how.status.ranks,
+         {from, how.part, how.diagonal, how.spares_rest, how.mirrors}, to, how.scaling, how.status.ranks,
          how.non_finite_means);
 }
 

@@ -26,6 +26,8 @@ struct Copy {
   Fault non_finite_means = Fault::NonFinite;
   /// What lies outside `part` will not be read, and may be left as it is.
   bool spares_rest = false;
+  /// With `Part::lower()`: the upper triangle is its adjoint rather than zero. Not in place.
+  bool mirrors = false;
 };
 
 /// `to` gives the shape: `from` is cropped or padded with zeros. The two may be the same view.

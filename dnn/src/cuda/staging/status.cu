@@ -69,9 +69,12 @@ void finish(const Problem& problem, const Status& status, const Verdict& verdict
     sources.shared_ranks = {.data = verdict.shared.ranks,
                             .batch = verdict.shared.batch.broadcast_to(problem.batch())};
   }
-  const Ending ending(problem, status, verdict.pivots);
+  Ending ending(problem, status, verdict.pivots);
   int64_t words = 0;
-  for (const Ending::Output& output : ending.outputs) words += output.words_per_matrix;
+  for (Ending::Output& output : ending.outputs) {
+    words += output.words_per_matrix;
+    if (output.words == verdict.rank) output.failed_word = -1;
+  }
   const int64_t count = problem.batch_size(), warps = ceil_div(words, kWordsPerWarp);
   launch(backend_of(problem), end_call, follow(warp_grid(count * warps)), ending, sources, count,
          static_cast<int>(warps));

@@ -29,6 +29,8 @@ LADNN_DEVICE int32_t info_of(uint32_t rank) {
       return kInfoSuccess;
     case Fault::Overflow:
       return kInfoOverflow;
+    case Fault::OutsideDomain:
+      return kInfoOutsideDomain;
     case Fault::NoConvergence:
       return kInfoNoConvergence;
     case Fault::BadPivot:
@@ -44,7 +46,6 @@ LADNN_DEVICE int32_t info_of(uint32_t rank) {
 /// `threads` that share the work.
 LADNN_DEVICE void conclude(const Ending& ending, int64_t matrix, uint32_t rank, int64_t thread,
                            int64_t threads) {
-  constexpr int32_t kNaNWord = 0x7FF80000;  // a NaN as a float, and twice over as a double
   if (thread == 0 && ending.info) ending.info[matrix] = info_of(rank);
   if (fault_of(rank) <= Fault::SingularLU) return;
   LADNN_NO_UNROLL
@@ -52,7 +53,7 @@ LADNN_DEVICE void conclude(const Ending& ending, int64_t matrix, uint32_t rank, 
     LADNN_NO_UNROLL
     for (int64_t i = thread; i < output.words_per_matrix; i += threads) {
       output.words[matrix * output.words_per_matrix + i] =
-          output.holds_pivots ? static_cast<int32_t>(i + 1) : kNaNWord;
+          output.holds_pivots ? static_cast<int32_t>(i + 1) : output.failed_word;
     }
   }
 }

@@ -10,6 +10,7 @@ enum class Fault : uint32_t {
   None,
   SingularLU,
   Overflow,
+  OutsideDomain,
   NoConvergence,
   BadDiagonal,
   BadPivot,
@@ -39,6 +40,8 @@ struct Verdict {
   Status shared = {};
   /// The output that gets 1...k rather than NaN.
   const int32_t* pivots = nullptr;
+  /// The output that gets -1.
+  const int32_t* rank = nullptr;
 };
 
 /// Where the faults and the results of a call go, for a kernel.
@@ -47,6 +50,8 @@ struct Ending {
     int32_t* words = nullptr;
     int64_t words_per_matrix = 0;
     bool holds_pivots = false;
+    /// By default a NaN as a float, and twice over as a double.
+    int32_t failed_word = 0x7FF80000;
   };
 
   uint32_t* ranks;
