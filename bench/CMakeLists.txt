@@ -31,7 +31,9 @@ if(LADNN_BUILD_TESTS)
   add_test(NAME bench.naive
            COMMAND ladnn_bench --backend=naive --type=all --n=5,7x3,3x7 --batch=3 --rhs=2
                    --input=all --layout=all --repetitions=1
-                   --variant=default,values,full,r-only,upper,transpose,right+adjoint,unit,broadcast)
+                   --variant=default,values,full,r-only,upper,transpose,right+adjoint,unit,broadcast
+                   and --backend=naive --type=all --n=5,7x3 --batch=3 --input=all --repetitions=1
+                   --variant=subset,subset+values,log,exp,power,rotation,left,u-only)
   # Every rival on the CPU runs. Times are not judged here, so falling short passes.
   add_test(NAME bench.cpu
            COMMAND ladnn_bench --backend=cpu --type=all --n=3,7x3,3x7 --batch=20 --repetitions=1

@@ -16,8 +16,7 @@ std::string Cell::variant_name() const {
 
 std::string Cell::label() const {
   std::ostringstream text;
-  text << subject->name << '/' << name_of(dtype, kTypeNames) << '/' << m << 'x' << n << '/'
-       << batch;
+  text << subject->name << '/' << type_name() << '/' << m << 'x' << n << '/' << batch;
   if (rhs > 0) text << "/rhs=" << rhs;
   if (variant != 0) text << '/' << variant_name();
   if (spectrum != Spectrum::Gaussian) text << '/' << name_of(spectrum, kSpectrumNames);

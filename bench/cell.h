@@ -23,14 +23,24 @@ enum Variant : unsigned {
   kAdjoint = 1 << 6,
   kUnit = 1 << 7,
   kBroadcast = 1 << 8,
+  kSubset = 1 << 9,
+  kLog = 1 << 10,
+  kExp = 1 << 11,
+  kPower = 1 << 12,
+  kRotation = 1 << 13,
+  kLeft = 1 << 14,
+  kUOnly = 1 << 15,
 };
 
 enum class Storage { RowMajor, Transposed, Strided };
 
 // The command line's words, in the order of the values or bits that they name.
-inline constexpr std::array kVariantNames{"values",    "full",    "r-only", "upper",    "right",
-                                          "transpose", "adjoint", "unit",   "broadcast"};
-inline constexpr std::array kTypeNames{"f32", "f64", "c64", "c128"};
+inline constexpr std::array kVariantNames{
+    "values",    "full",   "r-only", "upper", "right", "transpose", "adjoint", "unit",
+    "broadcast", "subset", "log",    "exp",   "power", "rotation",  "left",    "u-only"};
+inline constexpr std::array kTypeNames{"f32", "f64", "c64", "c128", "f16", "bf16"};
+inline constexpr std::array kTypes{DType::Float32,    DType::Float64, DType::Complex64,
+                                   DType::Complex128, DType::Float16, DType::BFloat16};
 inline constexpr std::array kBackendNames{"naive", "cpu", "cuda"};
 inline constexpr std::array kSpectrumNames{"gaussian", "rank-deficient", "clustered"};
 inline constexpr std::array kStorageNames{"row-major", "transposed", "strided"};
@@ -63,6 +73,10 @@ struct Cell {
 
   bool has(Variant bit) const { return (variant & bit) != 0; }
   int64_t size() const { return std::max(m, n); }
+  bool has_16_bits() const { return dtype != compute_dtype(dtype); }
+  const char* type_name() const {
+    return kTypeNames.at(std::ranges::find(kTypes, dtype) - kTypes.begin());
+  }
   /// Such as `upper+adjoint`; empty for the default.
   std::string variant_name() const;
   /// Such as `solve/f32/32x32/16384/rhs=1`; defaults are left out.

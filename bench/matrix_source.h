@@ -5,8 +5,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "common/portable.h"
-#include "ladnn/tensor.h"
+#include "common/half.h"
 
 namespace ladnn::bench {
 
@@ -105,7 +104,7 @@ class RandomMatrix {
     if (source_.spectrum == Spectrum::RankDeficient) {
       return low_rank(i, j, source_.structure == Structure::General ? kRightFactor : kLeftFactor);
     }
-    const double width = real_dtype(source_.dtype) == DType::Float32 ? 3e-4 : 1.5e-8;
+    const double width = real_dtype(source_.dtype) == DType::Float64 ? 1.5e-8 : 3e-4;
     const double noise = width / (2 * sqrt(static_cast<double>(source_.rows + source_.cols)));
     const Value gram = low_rank(i, j, kLeftFactor), g = gaussian(i, j);
     return {gram.re + noise * g.re + (i == j ? 1 : 0), gram.im + noise * g.im};
@@ -147,6 +146,9 @@ LADNN_PORTABLE void generate_element(const MatrixSource& source, const Destinati
   const RandomMatrix::Value value = RandomMatrix(source, item).at(i, j);
   if (source.dtype == DType::Int32) {
     store_value<int32_t>(value, false, to.ptr, offset);
+  } else if (source.dtype != compute_dtype(source.dtype)) {
+    static_cast<uint16_t*>(to.ptr)[offset] =
+        HalfFormat{storage_of(source.dtype)}.narrow(static_cast<float>(value.re));
   } else if (real_dtype(source.dtype) == DType::Float32) {
     store_value<float>(value, is_complex(source.dtype), to.ptr, offset);
   } else {

@@ -118,7 +118,7 @@ Measurement Stopwatch::measure(const Cell& cell) {
   result.error_ratio = workload.check();
   // On the host, the rate depends on which cache holds the cell.
   if (cell.backend != HandleType::CUDA) result.memory_us = moving_us(workload.bytes());
-  if (cell.races_rivals) race_rivals(cell, result);
+  if (cell.races_rivals && !cell.has_16_bits()) race_rivals(cell, result);
   return result;
 }
 

@@ -13,13 +13,15 @@ const char* const kUsage = R"(usage: ladnn_bench GROUP [and GROUP]... [OPTION]..
 A group is every combination of its comma lists that means something to an operator:
   --op=         cholesky, det, slogdet, lu, solve, inverse, qr, eigh, svd, lu_solve,
                 triangular_solve, cholesky_solve, householder, householder_product,
-                householder_apply, matrix_add, or all (the default)
-  --type=       f32 (the default), f64, c64, c128, or all
+                householder_apply, matrix_add, hermitian_function, generalized_eigh, polar,
+                least_squares, pseudo_inverse, or all (the default)
+  --type=       f32 (the default), f64, c64, c128, f16, bf16, or all
   --n=          sizes such as 8, 60x3 or 1..32; by default 4,16,32
   --batch=      by default about 2^24 elements on a GPU and 2^18 on the host
   --rhs=        right-hand sides: a number (by default 1), or n
   --variant=    default, values, full, r-only, upper, right, transpose, adjoint, unit,
-                broadcast; join several with +
+                broadcast, subset (the largest eighth), log, exp, power (of -1/2), rotation,
+                left, u-only; join several with +
   --input=      gaussian (the default), rank-deficient, clustered
   --layout=     row-major (the default), transposed, strided
   --backend=    cuda, cpu, naive; by default cuda if it is built
@@ -146,7 +148,8 @@ bool apply_list(const Flag& flag, Selection& group) {
     group.subjects.clear();
     if (flag.value != "all") group.subjects = flag.each([](Word w) { return &find_subject(w); });
   } else if (flag.name == "--type") {
-    group.dtypes = flag.choices<DType>(kTypeNames);
+    group.dtypes.clear();
+    for (const size_t i : flag.choices<size_t>(kTypeNames)) group.dtypes.push_back(kTypes.at(i));
   } else if (flag.name == "--n") {
     group.shapes = flag.shapes();
   } else if (flag.name == "--batch") {

@@ -37,8 +37,8 @@ void print_ratios(std::span<const Cell> cells, std::span<const Outcome> outcomes
     if (!previous) std::printf("\nRatios at each size; ! marks a cell that falls short");
     if (!previous || previous->subject != cell.subject || previous->dtype != cell.dtype ||
         previous->variant != cell.variant) {
-      std::printf("\n%-19s %-4s %s", std::string(cell.subject->name).c_str(),
-                  name_of(cell.dtype, kTypeNames), cell.variant_name().c_str());
+      std::printf("\n%-19s %-4s %s", std::string(cell.subject->name).c_str(), cell.type_name(),
+                  cell.variant_name().c_str());
     }
     const std::string rows = cell.m == cell.n ? "" : std::to_string(cell.m).append("x");
     std::printf(" %s%s:%s%s", rows.c_str(), std::to_string(cell.n).c_str(),
@@ -99,8 +99,8 @@ void Report::write_csv(const Cell& cell, const Measurement& measured, const Judg
   for (const Measurement::Route& route : measured.rivals) {
     routes.append(routes.empty() ? "" : "; ").append(route.name + "=" + figure(route.us, ""));
   }
-  csv_ << cell.subject->name << ',' << cell.variant_name() << ',' << name_of(cell.dtype, kTypeNames)
-       << ',' << cell.m << ',' << cell.n << ',' << cell.rhs << ',' << cell.batch << ','
+  csv_ << cell.subject->name << ',' << cell.variant_name() << ',' << cell.type_name() << ','
+       << cell.m << ',' << cell.n << ',' << cell.rhs << ',' << cell.batch << ','
        << name_of(cell.spectrum, kSpectrumNames) << ',' << name_of(cell.storage, kStorageNames)
        << ',' << name_of(cell.backend, kBackendNames) << ',' << measured.algorithm << ','
        << figure(measured.us, "") << ',' << figure(measured.memory_us, "") << ','

@@ -36,6 +36,13 @@ TEST(Selection, CrossesListsAndDropsWhatMeansNothing) {
             "solve/f32/5x5/2/rhs=1 solve/f32/5x5/2/rhs=5 det/f32/2x2/16384/naive ");
 }
 
+TEST(Selection, KnowsSixteenBitTypesAndWhichVariantsCombine) {
+  EXPECT_EQ(
+      labels_of("--op=polar,svd --type=bf16 --n=3,4x3 --batch=2 --variant=rotation,full+subset"),
+      "polar/bf16/3x3/2/rotation ");
+  EXPECT_EQ(allowed_us("--op=cholesky --n=32 --type=f16", 0), 0);
+}
+
 TEST(Selection, FiltersTargetsAndPairsCliffs) {
   EXPECT_EQ(labels_of("--targets --op=det --n=17..32"), "det/f32/32x32/16384 det/f32/32x32/1 ");
   EXPECT_EQ(labels_of("--cliffs --op=qr --n=7,40"),

@@ -1,5 +1,7 @@
 #include "subjects.h"
 
+#include <bit>
+
 #include "common/check.h"
 
 namespace ladnn::bench {
@@ -20,7 +22,32 @@ test::Operation make([[maybe_unused]] const Cell& cell) {
     if (cell.has(kFull)) param.mode = QR::Mode::Complete;
     if (cell.has(kROnly)) param.mode = QR::Mode::R;
   }
+  if constexpr (requires { param.compute_inverse; }) param.compute_inverse = !cell.has(kValues);
+  if constexpr (requires { param.rcond; }) {
+    // The default would keep the values that rounding to 16 bits adds.
+    if (cell.has_16_bits() && cell.spectrum == Spectrum::RankDeficient) param.rcond = 0.01;
+  }
+  if constexpr (requires { param.subset_by_index; }) {
+    const int64_t all = std::min(cell.m, cell.n), count = std::max<int64_t>(all / 8, 1);
+    const int64_t first = std::is_same_v<Opr, SVD> ? 0 : all - count;
+    if (cell.has(kSubset)) param.subset_by_index = {first, first + count - 1};
+  }
   return test::Operation::of<Opr>(param);
+}
+
+test::Operation make_function(const Cell& cell) {
+  HermitianFunctionParam param{.exponent = -0.5, .upper = cell.has(kUpper)};
+  if (cell.has(kLog)) param.function = HermitianFunction::Function::Log;
+  if (cell.has(kExp)) param.function = HermitianFunction::Function::Exp;
+  if (cell.has(kPower)) param.function = HermitianFunction::Function::Power;
+  if (cell.spectrum != Spectrum::Gaussian) param.floor = 1e-3;
+  return test::Operation::of<HermitianFunction>(param);
+}
+
+test::Operation make_polar(const Cell& cell) {
+  return test::Operation::of<Polar>({.nearest_rotation = cell.has(kRotation),
+                                     .compute_h = !cell.has(kUOnly),
+                                     .left = cell.has(kLeft)});
 }
 
 constexpr unsigned kOps = kTranspose | kAdjoint;
@@ -34,9 +61,9 @@ constexpr Subject kSubjects[] = {
     {"solve", make<Solve>, kGeneral, Shapes::Square, Operands::Rhs, kBroadcast},
     {"inverse", make<MatrixInverse>},
     {"qr", make<QR>, kGeneral, Shapes::Any, Operands::None, kFull | kROnly, true},
-    {"eigh", make<Eigh>, Structure::Hermitian, Shapes::Square, Operands::None, kValues | kUpper,
-     true},
-    {"svd", make<SVD>, kGeneral, Shapes::Any, Operands::None, kValues | kFull, true},
+    {"eigh", make<Eigh>, Structure::Hermitian, Shapes::Square, Operands::None,
+     kValues | kUpper | kSubset, true},
+    {"svd", make<SVD>, kGeneral, Shapes::Any, Operands::None, kValues | kFull | kSubset, true},
     {"lu_solve", make<LUSolve>, kDefinite, Shapes::Square, Operands::PivotsAndRhs, kOps},
     {"triangular_solve", make<TriangularSolve>, kDefinite, Shapes::Square, Operands::Rhs,
      kUpper | kRight | kUnit | kOps},
@@ -46,17 +73,27 @@ constexpr Subject kSubjects[] = {
     {"householder_apply", make<HouseholderApply>, kGeneral, Shapes::Any, Operands::TauAndRhs,
      kRight | kOps},
     {"matrix_add", make<MatrixAdd>, kGeneral, Shapes::Any, Operands::Addend, kOps},
+    {"hermitian_function", make_function, kDefinite, Shapes::Square, Operands::None,
+     kUpper | kLog | kExp | kPower, true},
+    {"generalized_eigh", make<GeneralizedEigh>, Structure::Hermitian, Shapes::Square,
+     Operands::Metric, kValues | kUpper | kSubset, true},
+    {"polar", make_polar, kGeneral, Shapes::Any, Operands::None, kRotation | kLeft | kUOnly, true},
+    {"least_squares", make<LeastSquares>, kGeneral, Shapes::Any, Operands::Rhs, kBroadcast, true},
+    {"pseudo_inverse", make<PseudoInverse>, kGeneral, Shapes::Any, Operands::None, kValues, true},
 };
 
 }  // namespace
 
 bool Subject::accepts(const Cell& cell) const {
   if ((cell.variant & ~variants) != 0) return false;
-  if (shapes == Shapes::Square && cell.m != cell.n) return false;
+  if (std::popcount(cell.variant & (kLog | kExp | kPower)) > 1) return false;
+  if (cell.has(kFull) && cell.has(kSubset)) return false;
+  if ((shapes == Shapes::Square || cell.has(kRotation)) && cell.m != cell.n) return false;
   if (shapes == Shapes::NotWide && cell.m < cell.n) return false;
   if (cell.spectrum == Spectrum::RankDeficient) return takes_rank_deficient;
   // The other operators are given factors, whose spectrum cannot change their work.
-  return cell.spectrum == Spectrum::Gaussian || operands == Operands::None || name == "solve";
+  return cell.spectrum == Spectrum::Gaussian || operands == Operands::None ||
+         takes_rank_deficient || name == "solve";
 }
 
 std::span<const Subject> subjects() { return kSubjects; }
@@ -99,6 +136,8 @@ std::vector<MatrixSource> input_sources(const Cell& cell) {
       return {first, tau};
     case Operands::TauAndRhs:
       return {first, tau, rhs};
+    case Operands::Metric:
+      return {first, {cell.n, cell.n, cell.dtype, Structure::Definite, Spectrum::Gaussian, 1}};
     case Operands::Addend:
       return {first, second(cell.m, cell.n, op_of(cell) != Op::None)};
   }

@@ -10,7 +10,7 @@
 namespace ladnn::bench {
 
 /// What follows the first input.
-enum class Operands { None, Rhs, PivotsAndRhs, Tau, TauAndRhs, Addend };
+enum class Operands { None, Rhs, PivotsAndRhs, Tau, TauAndRhs, Addend, Metric };
 enum class Shapes { Square, NotWide, Any };
 
 struct Subject {

@@ -47,7 +47,7 @@ std::optional<Target> tall_target_of(const Cell& cell) {
 }
 
 std::optional<Target> target_of(const Cell& cell) {
-  if (cell.backend != HandleType::CUDA || cell.variant != 0 ||
+  if (cell.backend != HandleType::CUDA || cell.variant != 0 || cell.has_16_bits() ||
       cell.spectrum != Spectrum::Gaussian || cell.storage != Storage::RowMajor) {
     return {};
   }

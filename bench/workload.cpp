@@ -88,7 +88,11 @@ void Workload::check_info() const {
   platform_.transfer(info.data(), outputs_.back().ptr, info.size() * sizeof(int32_t));
   // LU has valid factors with a zero pivot.
   const bool may_be_singular = operation_.is<LU>();
-  for (size_t i = 0; i < info.size(); ++i) {
+  for (size_t i = 0, failures = 0; i < info.size(); ++i) {
+    // With 16 bits, a few random matrices are singular or have a result beyond the range.
+    if (cell_.has_16_bits() && (info[i] > 0 || info[i] == kInfoOverflow) &&
+        failures++ <= info.size() / 16)
+      continue;
     if (info[i] < 0 || (info[i] > 0 && !may_be_singular)) {
       fail("wrong output: info is ", info[i], " for matrix ", i);
     }
@@ -104,8 +108,9 @@ double Workload::check() const {
     test::HostTensors inputs, outputs;
     for (const ConstTensorND& input : inputs_) inputs.push_back(download(platform_, input, index));
     for (const TensorND& output : outputs_) outputs.push_back(download(platform_, output, index));
-    const test::ErrorRatio error =
-        test::worst_error_ratio(operation_, test::views_of(inputs), test::views_of(outputs));
+    const test::Item item(operation_, test::views_of(inputs), test::views_of(outputs), 0);
+    if (cell_.has_16_bits() && item.info != kInfoSuccess) continue;
+    const test::ErrorRatio error = test::error_ratio(item);
     if (!(error.ratio <= test::kLargestErrorRatio)) {
       fail("wrong output: ", error.measure, " has error ratio ", error.ratio, " for matrix ",
            index);
