@@ -144,7 +144,7 @@ LADNN_TEST(Float32, KnownAnswers, ResultThatOverflowsIsReported) {
   }
 }
 
-using enum HermitianFunction::Function;
+using enum HermitianFunctionParam::Function;
 
 // `a` on the diagonal of a larger matrix, the rest of which is `rest`, to reach other algorithms.
 Matrix padded(const Matrix& a, int64_t extra, Scalar rest) {

@@ -127,7 +127,7 @@ LADNN_TEST(Host, Checker, CatchesTheWrongSubset) {
 }
 
 LADNN_TEST(Host, Checker, CatchesAWrongMatrixFunction) {
-  using enum HermitianFunction::Function;
+  using enum HermitianFunctionParam::Function;
   const Operation root = Operation::of<HermitianFunction>();
   const Matrix a = Matrix::diagonal({4, 9}), failed(2, 2, std::nanl(""));
   expect_rejected(target, root, "distance from f(src)", {a}, {Matrix::diagonal({2, -3})});

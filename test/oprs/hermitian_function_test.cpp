@@ -3,7 +3,7 @@
 namespace ladnn::test {
 namespace {
 
-using enum HermitianFunction::Function;
+using enum HermitianFunctionParam::Function;
 
 [[maybe_unused]] const bool kSweeps =
     register_sweeps<HermitianFunction>({{},
