@@ -26,16 +26,14 @@ class BackTransform {
     padded_.conjugate = result.conjugate;
   }
 
-  /// Readies and returns the square that takes the vectors. With `real_parts_only`, the caller
+  /// Readies and returns the corner that takes the vectors. With `real_parts_only`, the caller
   /// need not write the imaginary ones.
   Matrices<T> prepare(bool real_parts_only) const {
     if (padded_.rows > order_ || (real_parts_only && lanes::kIsComplex<T>)) {
       backend_of(problem_).fill(padded_.transposed().template as<void>(), problem_.dtype,
                                 padded_.cols > order_);
     }
-    Matrices<T> square = padded_;
-    square.rows = square.cols = order_;
-    return square;
+    return staging::block(padded_, 0, 0, order_, std::min(order_, padded_.cols));
   }
   void run() const { apply_.run(); }
 

@@ -1,6 +1,7 @@
 // A warp makes all merges up to 32 indices in shared memory. Each larger size then takes the three
 // phases of `Merger` and one product, which makes the merge's vectors as it goes. The phases carry
-// the first and last rows of the vectors along, so values alone need no product.
+// the first and last rows of the vectors along, so values alone need no product. The last merge
+// makes only the wanted vectors. It still finds every root, since their orthogonality rests on all.
 #include "cuda/spectral/divide.h"
 
 #include <bit>
@@ -26,7 +27,8 @@ struct Job {
   Band<R> band;
   R* scales;
   MergeState<R> state;
-  int32_t* ranks;
+  Wanted wanted;
+  int32_t* order;
   R* values;
   uint32_t* faults;
 
@@ -35,6 +37,14 @@ struct Job {
   }
   LADNN_DEVICE int64_t vectors_of(int matrix, int side) const {
     return (int64_t{side} * count + matrix) * n * leading;
+  }
+  /// The index whose vector comes at `place` in a merge of `size`; n or more if there is none.
+  LADNN_DEVICE int index_at(int matrix, int size, int place) const {
+    if (size < n) return place;
+    if (place >= wanted.count) return n;
+    // Roots that failed to converge may leave a place unwritten.
+    const auto index = static_cast<unsigned>(order[int64_t{matrix} * wanted.count + place]);
+    return index < static_cast<unsigned>(n) ? static_cast<int>(index) : 0;
   }
 };
 
@@ -150,23 +160,30 @@ __global__ void __launch_bounds__(kMostMergeThreads)
   const int i = thread >> width;
   const int64_t origin = int64_t{matrix} * job.n;
   const R* scales = job.scales + int64_t{2} * matrix;
-  const Merger<R, kSingular> merger(job.state.from(origin), job.band_of(matrix), scales[0], job.n,
-                                    i, {1 << width, thread & ((1 << width) - 1)});
-  if (!((thread & -kWarpSize) >> width < job.n)) phases = 0;
+  const auto merger_of = [&, scale = scales[0]](int index) {
+    return Merger<R, kSingular>(job.state.from(origin), job.band_of(matrix), scale, job.n, index,
+                                {1 << width, thread & ((1 << width) - 1)});
+  };
+  const Merger<R, kSingular> merger = merger_of(i);
+  const int first_of_warp = (thread & -kWarpSize) >> width;
+  if (first_of_warp >= job.n) phases = 0;
   if (phases & kRoots && !merger.find_root(size)) {
     staging::report(job.faults + matrix, staging::Fault::NoConvergence);
   }
   sync_block();
   if (phases & kSorting) {
-    const int rank = merger.rank();
-    if (merger.writes()) {
-      job.ranks[origin + i] = rank;
-      job.values[origin + rank] = job.state.roots[origin + i].value * scales[1];
+    const int place = merger.rank() - job.wanted.first;
+    if (merger.writes() && place >= 0 && place < job.wanted.count) {
+      const int64_t at = int64_t{matrix} * job.wanted.count + place;
+      job.order[at] = i;
+      job.values[at] = job.state.roots[origin + i].value * scales[1];
     }
   }
   if (phases & kCorrection) merger.correct_z(size);
   sync_block();
-  if (phases & kVectors) merger.find_vectors(size, job.sides == 2);
+  if (phases & kVectors && (size < job.n || first_of_warp < job.wanted.count)) {
+    merger_of(job.index_at(matrix, size, i)).find_vectors(size, job.sides == 2);
+  }
 }
 
 template <class R>
@@ -182,7 +199,7 @@ struct ProductMemory {
 };
 
 /// A block makes 32 vectors of a node, on up to four tiles of rows of one child: a tile for each
-/// warp. The last merge writes each vector to its rank.
+/// warp. The last merge takes the wanted vectors in order.
 template <class R, bool kSingular>
 __global__ void __launch_bounds__(kMostProductWarps* kWarpSize)
     combine_children(Job<R> job, int size, int across, int down, const R* from, Matrices<R> right,
@@ -193,10 +210,12 @@ __global__ void __launch_bounds__(kMostProductWarps* kWarpSize)
   const int matrix = band / down % job.count, side = band / down / job.count;
   const Node node(top, size, job.n);
   const int first_vector = node.first + block_index() % across * kTile;
-  if (first_vector >= node.end) return;
+  const int vectors = smaller(kTile, (size < job.n ? node.end : job.wanted.count) - first_vector);
+  if (vectors <= 0) return;
   const int begin = top < node.middle ? node.first : node.middle;
   const int end = top < node.middle ? node.middle : node.end;
-  const int row = top + warp_index() * kTile, j = smaller(first_vector + lane, job.n - 1);
+  const int row = top + warp_index() * kTile;
+  const int j = job.index_at(matrix, size, first_vector + smaller(lane, vectors - 1));
 
   const int64_t origin = int64_t{matrix} * job.n;
   const Row<R>* rows = job.state.rows + origin;
@@ -238,12 +257,10 @@ __global__ void __launch_bounds__(kMostProductWarps* kWarpSize)
   sync_warp();
   product.merge_into(own.result, [](R /*old*/, R sum) { return sum; });
 
-  const int place = size < job.n ? j : job.ranks[origin + j];
   const Window<R> to = side ? whole(left, matrix) : whole(right, matrix);
   LADNN_UNROLL_BY_FOUR
-  for (int v = 0; v < smaller(kTile, node.end - first_vector); ++v) {
-    const int target = shuffle(place, v);
-    if (row + lane < end) to(row + lane, target) = own.result.at[v][lane];
+  for (int v = 0; v < vectors; ++v) {
+    if (row + lane < end) to(row + lane, first_vector + v) = own.result.at[v][lane];
   }
 }
 
@@ -267,8 +284,9 @@ class DivideAndConquer<R>::Launcher {
     job_ = {n_,          static_cast<int>(plan.count_),
             plan.sides_, plan.leading_,
             band,        plan.scales_,
-            state,       plan.ranks_,
-            values,      faults};
+            state,       plan.wanted_,
+            plan.order_, values,
+            faults};
   }
 
   void run(const Matrices<R>& right, const Matrices<R>& left) const {
@@ -321,7 +339,7 @@ class DivideAndConquer<R>::Launcher {
   void combine(int size, const R* from, const Matrices<R>& right, const Matrices<R>& left) const {
     using Memory = ProductMemory<R>;
     const int warps = std::min(kMostProductWarps, size / 2 / kTile);
-    const int across = blocked::tiles_in(std::min(size, n_));
+    const int across = blocked::tiles_in(size < n_ ? size : plan_.wanted_.count);
     const auto down = static_cast<int>(ceil_div(blocked::tiles_in(n_), warps));
     launch(plan_.backend_, combine_children<R, kSingular>,
            {plan_.sides_ * plan_.count_ * down * across, warps * kWarpSize,
@@ -336,11 +354,12 @@ class DivideAndConquer<R>::Launcher {
 
 template <class R>
 DivideAndConquer<R>::DivideAndConquer(const Problem& problem, WorkspaceBundle& bundle, Form form,
-                                      bool with_vectors, bool batch_invariant)
+                                      Wanted wanted, bool batch_invariant)
     : backend_(backend_of(problem)),
       singular_(form == Form::Bidiagonal),
+      wanted_(wanted),
       n_(static_cast<int>(problem.min_side())),
-      sides_(with_vectors ? 1 + singular_ : 0),
+      sides_(wanted.vectors ? 1 + singular_ : 0),
       count_(problem.batch_size()),
       tuned_count_(tuned_count(problem, batch_invariant)),
       leading_(ceil_div(problem.min_side(), kPackSize<R>) * kPackSize<R>),
@@ -350,7 +369,7 @@ DivideAndConquer<R>::DivideAndConquer(const Problem& problem, WorkspaceBundle& b
       rows_(bundle.take<R>(count_, n_, kNumbersIn<Row<R>, R>)),
       columns_(bundle.take<R>(1 + singular_, count_, n_, kNumbersIn<Column<R>, R>)),
       privates_(bundle.take<R>(count_, n_, kNumbersIn<Private<R>, R>)),
-      ranks_(bundle.take<int32_t>(count_, n_)),
+      order_(bundle.take<int32_t>(count_, wanted.count)),
       vectors_{bundle.take<R>(sides_, count_, n_, leading_),
                bundle.take<R>(n_ > 2 * kLeaf ? sides_ : 0, count_, n_, leading_)} {}
 

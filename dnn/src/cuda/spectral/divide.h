@@ -7,14 +7,20 @@
 
 namespace ladnn::cuda::spectral {
 
+/// The values that a call returns, by their places in the sorted list.
+struct Wanted {
+  int first, count;
+  bool vectors;
+};
+
 template <class R>
 class DivideAndConquer {
  public:
   /// The order is `problem.min_side()`, and over 32.
-  DivideAndConquer(const Problem& problem, WorkspaceBundle& bundle, Form form, bool with_vectors,
+  DivideAndConquer(const Problem& problem, WorkspaceBundle& bundle, Form form, Wanted wanted,
                    bool batch_invariant);
 
-  /// Writes n sorted values for each matrix. The vectors go to the first n rows and columns of
+  /// Writes the wanted values of each matrix in order. Their vectors go to the first n rows of
   /// their views; a tridiagonal matrix has only `right`.
   void run(Band<R> band, R* values, const Matrices<R>& right, const Matrices<R>& left,
            const staging::Status& status) const;
@@ -25,13 +31,15 @@ class DivideAndConquer {
 
   const CudaBackend& backend_;
   bool singular_;
+  Wanted wanted_;
   int n_, sides_;
   int64_t count_, tuned_count_, leading_;
   /// For each matrix: the factor that brings its band to about 1, and the one that undoes it.
   R* scales_;
   /// The arrays of a `MergeState`.
   R *poles_, *roots_, *rows_, *columns_, *privates_;
-  int32_t* ranks_;
+  /// The index that holds each wanted value.
+  int32_t* order_;
   /// The merges write to these in turn. Each has the right vectors of all matrices, then the left.
   R* vectors_[2];
 };

@@ -21,7 +21,9 @@ class ThroughTridiagonal : Scaled<T> {
       : Scaled<T>(problem, bundle, route),
         task_(task_of<Eigh, T>(problem)),
         reduction_(problem, bundle, Form::Tridiagonal, this->invariant_),
-        solver_(problem, bundle, Form::Tridiagonal, task_.vectors.cols > 0, this->invariant_) {
+        solver_(problem, bundle, Form::Tridiagonal,
+                {task_.first, static_cast<int>(task_.values.cols), task_.vectors.cols > 0},
+                this->invariant_) {
     if (task_.vectors.cols == 0 || bundle.refusal()) return;
     vectors_.emplace(problem, bundle, route.attributes, reduction_.left(), task_.vectors);
   }

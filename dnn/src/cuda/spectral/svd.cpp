@@ -11,7 +11,7 @@ namespace {
 
 template <class T, class R>
 void fix_signs(const Problem& problem, const SVDTask<T, R>& task) {
-  const Matrices<T> left = staging::first_columns(task.left, problem.min_side());
+  const Matrices<T> left = staging::first_columns(task.left, task.values.cols);
   if (task.signs_from_right) return staging::fix_signs(problem, task.right, left);
   staging::fix_signs(problem, left, task.right);
 }
@@ -29,7 +29,9 @@ class ThroughBidiagonal : Scaled<T> {
       : Scaled<T>(problem, bundle, route),
         task_(task_of<SVD, T>(problem)),
         reduction_(problem, bundle, Form::Bidiagonal, this->invariant_),
-        solver_(problem, bundle, Form::Bidiagonal, task_.left.cols > 0, this->invariant_) {
+        solver_(problem, bundle, Form::Bidiagonal,
+                {task_.first, static_cast<int>(task_.values.cols), task_.left.cols > 0},
+                this->invariant_) {
     if (task_.left.cols == 0 || bundle.refusal()) return;
     left_.emplace(problem, bundle, route.attributes, reduction_.left(), task_.left);
     right_.emplace(problem, bundle, route.attributes, reduction_.right(), task_.right);
@@ -74,8 +76,8 @@ class QRFirst : Scaled<T> {
         tall_(take(bundle, problem.max_side(), n_)),
         q_{take(bundle, problem.max_side(), n_), take(bundle, 1, n_)},
         r_(take(bundle, n_, n_)),
-        u_(take(bundle, task_.right.cols, task_.right.cols)),
-        vt_(take(bundle, task_.right.cols, task_.right.cols)),
+        u_(take(bundle, task_.right.rows, task_.right.cols)),
+        vt_(take(bundle, task_.right.cols, task_.right.rows)),
         factor_(problem, bundle, route.attributes,
                 {tall_, q_.reflectors, q_.tau, composed::info_operand(nullptr, problem.batch())}),
         solve_(problem, bundle, route.attributes,

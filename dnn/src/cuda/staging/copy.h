@@ -69,6 +69,14 @@ Matrices<T> take_row_major(WorkspaceBundle& bundle, int64_t height, int64_t widt
   return take_column_major<T>(bundle, width, height, batch).transposed();
 }
 
+/// The `rows` x `cols` entries from (row, col) on. Null data, as in planning, stays null.
+template <class T>
+Matrices<T> block(Matrices<T> matrices, int64_t row, int64_t col, int64_t rows, int64_t cols) {
+  if (matrices.data) matrices.data += matrices.offset(row, col);
+  matrices.rows = rows, matrices.cols = cols;
+  return matrices;
+}
+
 /// The same matrices with only their first `cols` columns.
 template <class T>
 Matrices<T> first_columns(Matrices<T> matrices, int64_t cols) {
