@@ -64,5 +64,55 @@ LADNN_TEST(EveryType, Spectra, StructuredMatrices) {
   }
 }
 
+// The values, then the vectors of each factor as columns.
+std::vector<Matrix> by_columns(const Item& item) {
+  if (item.operation.is<Eigh>()) return item.out;
+  return {item.out[1], item.out[0], item.out[2].adjoint()};
+}
+
+void expect_slices(const Target& target, const Operation& whole, const Operation& part,
+                   int64_t first, const HostTensors& inputs) {
+  const auto all = whole.create(target.device.handle()), some = part.create(target.device.handle());
+  const auto layouts = with_outputs(*some, layouts_of(inputs));
+  for (const AlgorithmInfo& algorithm : algorithms_to_test(*some, layouts)) {
+    const Context context(algorithm.name + " on " + layouts[0].to_string());
+    all->execution_policy().algorithm = some->execution_policy().algorithm = algorithm.name;
+    const HostTensors full = GuardedCall(target.device, *all, inputs).run();
+    const HostTensors cut = GuardedCall(target.device, *some, inputs).run();
+    for (int64_t i = 0; i < layouts[0].shape[0]; ++i) {
+      const Item item(part, views_of(inputs), views_of(cut), i);
+      expect_equal(item.info, 0);
+      const auto got = by_columns(item);
+      const auto wanted = by_columns({whole, views_of(inputs), views_of(full), i});
+      for (size_t j = 0; j < got.size(); ++j) {
+        const Real bound = 30 * item.limits.epsilon * std::max<Real>(wanted[j].max_abs(), 1);
+        for (int64_t col = 0; col < got[j].cols(); ++col) {
+          expect_near(got[j].column(col), wanted[j].column(first + col), bound);
+        }
+      }
+    }
+  }
+}
+
+// Even within a cluster, a subset has the very vectors that the whole decomposition has.
+LADNN_TEST(EveryType, Spectra, SubsetIsASliceOfTheWhole) {
+  if (!target.device.is_cuda()) return skip("it is a promise of the CUDA algorithms");
+  const int64_t n = gpu::is_emulated() ? 67 : 150;
+  const auto inputs = [&](Structure structure, int64_t rows, int64_t cols) {
+    std::vector<Matrix> matrices;
+    for (const Kind kind : {Kind::ClusteredSpectrum, Kind::RankDeficient}) {
+      matrices.push_back(generate_matrix(kind, structure, rows, cols, target.dtype, 1));
+    }
+    return HostTensors{HostTensor(matrices, target.dtype)};
+  };
+  const IndexRange middle{20, 55}, last{n - 1, n - 1};
+  for (const IndexRange& range : {middle, last}) {
+    expect_slices(target, Operation::of<Eigh>(), Operation::of<Eigh>({.subset_by_index = range}),
+                  range.first, inputs(Structure::Hermitian, n, n));
+  }
+  expect_slices(target, Operation::of<SVD>(), Operation::of<SVD>({.subset_by_index = middle}),
+                middle.first, inputs(Structure::General, n - 5, n));
+}
+
 }  // namespace
 }  // namespace ladnn::test
