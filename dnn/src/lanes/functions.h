@@ -40,14 +40,20 @@ LADNN_PORTABLE auto run(Lane& lane, const HermitianFunctionTask<S>& task) {
   diagonalise(a, values, vectors, true, full_precision(), status);
 
   const V largest = largest_part(values);
+  V room(1);
+  LADNN_UNROLL
+  for (int k = 0; k < N; ++k) {
+    if (k < task.src.rows) room = -max(-room, -room_for(task, values[k], scale));
+  }
   // A loop, since the functions are long. Each round takes the first value and moves it last.
   LADNN_NO_UNROLL
   for (int k = 0; k < N; ++k) {
-    values[0] = k < task.src.rows ? function_of(task, values[0], largest, scale, status) : V(0);
+    values[0] = k < task.src.rows ? function_of(task, values[0], largest, scale, status, room) : V(0);
     drop_first(1, values);
   }
   clear_negative_zeros(vectors);
   form_hermitian(vectors, values, a);
+  multiply(a, inverse_scale(room));
   status.report(has_non_finite(a), kInfoOverflow);
   store_result(lane, task.dst, a, status);
   return status;

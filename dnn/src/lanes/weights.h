@@ -6,14 +6,34 @@
 
 namespace ladnn::lanes {
 
-/// f(w / scale), where `largest` is the largest modulus among the matrix's w.
+template <class V>
+inline constexpr Scalar<V> kRoom = 0x1p-24;
+
+/// A power or an exponential may overflow where the matrix function, which spreads it over many
+/// entries, does not. A matrix's weights all carry the least `room_for` of its eigenvalues.
+template <class S, class V>
+LADNN_PORTABLE V room_for(const HermitianFunctionTask<S>& task, V w, V scale) {
+  using Function = HermitianFunction::Function;
+  if (task.function != Function::Power && task.function != Function::Exp) return V(1);
+  const V x = max(w * inverse_scale(scale), constant<V>(task.floor));
+  // Bounds on the base-2 logarithm of the result.
+  const V binade = constant<V>(task.exponent > 0) - scale_exponent(unit_scale(x));
+  const V size = task.function == Function::Exp ? x * V(1.5) : binade * constant<V>(task.exponent);
+  const auto is_large = size > constant<V>(std::numeric_limits<Scalar<V>>::max_exponent - 3);
+  return select(is_large, V(kRoom<V>), V(1));
+}
+
+/// room * f(w / scale), where `largest` is the largest modulus among the matrix's w.
 template <class S, class V>
 LADNN_PORTABLE V function_of(const HermitianFunctionTask<S>& task, V w, V largest, V scale,
-                             Status<V>& status) {
+                             Status<V>& status, V room = V(1)) {
   using Function = HermitianFunction::Function;
   const V unscale = inverse_scale(scale), floor = constant<V>(task.floor), zero(0), one(1);
   const V x = max(w * unscale, floor);
-  if (task.function == Function::Exp) return exp(x);
+  // With room to make, the root of the result is found first.
+  const V part = select(room == one, one, V(0.5));
+  const auto complete = [&](V found) { return select(room == one, found, found * room * found); };
+  if (task.function == Function::Exp) return complete(exp(x * part));
 
   // The eigenvalue is first * second, which keeps its digits where it is out of the type's range.
   const V range = select(w * unscale > floor, abs(x), one);
@@ -31,8 +51,10 @@ LADNN_PORTABLE V function_of(const HermitianFunctionTask<S>& task, V w, V larges
   if (!is_power) return logarithm();
 
   const auto exponent = static_cast<Scalar<V>>(task.exponent);
-  V power = pow(first, V(exponent));
-  if (any(second != one)) power = power * pow(second, V(exponent));
+  V power = pow(abs(first), V(exponent) * part);
+  if (any(second != one)) power = power * pow(second, V(exponent) * part);
+  power = complete(power);
+  if (task.exponent / 2 != std::trunc(task.exponent / 2)) power = select(first < zero, -power, power);
   if (exponent == task.exponent) return power;
   // What rounding took from the exponent shows in the power of a large or small number.
   return fma(power, constant<V>(task.exponent - exponent) * logarithm(), power);

@@ -6,17 +6,24 @@
 namespace ladnn::cuda::composed {
 namespace {
 
+/// A warp for each matrix. `magnitudes` comes with the input's scaling, and leaves with the weights'.
 template <class T, class R>
-__global__ void __launch_bounds__(kEntryThreads)
-    evaluate(const __grid_constant__ HermitianFunctionTask<T> task, const __grid_constant__ Matrices<R> values,
-             const int32_t* magnitudes, T* weights, uint32_t* ranks) {
-  for_own_entries(values, [&](int matrix, int64_t /*row*/, int64_t k) {
-    const R* w = values.at(matrix);
-    lanes::Status<R> status;
-    weights[matrix * values.cols + k] = T(lanes::function_of(
-        task, w[k], lanes::max(-w[0], w[values.cols - 1]), unit_scale_of<R>(magnitudes[matrix]), status));
-    if (status.failed()) staging::report(ranks + matrix, staging::Fault::OutsideDomain);
-  });
+__global__ void evaluate(const __grid_constant__ HermitianFunctionTask<T> task, const R* values,
+                         int32_t* magnitudes, T* weights, uint32_t* ranks) {
+  const int64_t matrix = staging::warp_in_grid(), n = task.src.rows;
+  if (matrix >= task.src.batch.size()) return;
+  const R* w = values + matrix * n;
+  const R scale = unit_scale_of<R>(magnitudes[matrix]), largest = lanes::max(-w[0], w[n - 1]);
+  bool cramped = false;
+  for (int64_t k = lane_index(); k < n; k += kWarpSize) cramped |= lanes::room_for(task, w[k], scale) != 1;
+  const R room = ballot(cramped) ? lanes::kRoom<R> : R(1);
+  lanes::Status<R> status;
+  for (int64_t k = lane_index(); k < n; k += kWarpSize) {
+    weights[matrix * n + k] = T(lanes::function_of(task, w[k], largest, scale, status, room));
+  }
+  if (status.failed()) staging::report(ranks + matrix, staging::Fault::OutsideDomain);
+  sync_warp();
+  if (lane_index() == 0) magnitudes[matrix] = lanes::high_word(lanes::inverse_scale(room));
 }
 
 template <class T>
@@ -43,11 +50,11 @@ class ThroughEigh {
     staging::load(backend, task_.src, scaled_,
                   {.part = Part::lower(), .diagonal = staging::Diagonal::Real, .scaling = scaling_, .status = status_, .spares_rest = true});
     decompose_.run();
-    launch(backend, evaluate<T, R>, entry_grid(values_), task_, values_, scaling_.magnitudes.data, weights_, status_.ranks);
+    launch(backend, evaluate<T, R>, staging::warp_grid(problem_.batch_size()), task_, values_.data, scaling_.magnitudes.data, weights_, status_.ranks);
     weigh_columns(backend, vectors_, weights_, task_.dst);
     multiply_(1, task_.dst, vectors_.adjoint(), 0, scaled_);
     staging::store(backend, scaled_, task_.dst,
-                   {.part = Part::lower(), .diagonal = staging::Diagonal::Real, .status = status_, .mirrors = true});
+                   {.part = Part::lower(), .diagonal = staging::Diagonal::Real, .scaling = scaling_.inverse(), .status = status_, .mirrors = true});
     staging::finish(problem_, status_);
   }
 

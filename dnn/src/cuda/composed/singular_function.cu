@@ -129,7 +129,7 @@ class ThroughSVD {
       transform_columns(backend);
       if (task_.hermitian.cols) form_hermitian(backend);
     }
-    staging::finish(problem_, status_, {.shared = src_status_, .rank = task_.rank.data});
+    staging::finish(problem_, status_, staging::Verdict{.shared = src_status_, .rank = task_.rank.data});
   }
 
  private:

@@ -20,9 +20,6 @@ struct TeamGeneralizedEigh {
   static LADNN_DEVICE int32_t run(const Team<N>& team, Shared& shared, const GeneralizedEighTask<T, R>& task) {
     const auto n = static_cast<int>(task.src.rows);
     const bool want_vectors = task.vectors.cols > 0;
-    const auto solve = [&](Triangle lower, Triangle upper, T(&x)[N]) {
-      ColumnSweep<T, N>{shared.factor, n, lower, upper, shared.diagonal, shared.diagonal}.solve(x);
-    };
     T a[N];
     int32_t status = factor_metric(team, shared, task.metric, a);
     status = graver(status, load_hermitian(team, task.src, a, shared.q.tile));
@@ -31,7 +28,7 @@ struct TeamGeneralizedEigh {
     team.mirror(a, shared.q.tile);
     LADNN_NO_UNROLL
     for (int side = 0; side < 2; ++side) {
-      solve(Triangle::Stored, Triangle::Absent, a);
+      sweep(shared, n, Triangle::Stored, Triangle::Absent).solve(a);
       team.transpose(a, &shared.q.tile);
       lanes::for_each(a, [](T& x) { x = lanes::conj(x); });
     }
@@ -41,7 +38,7 @@ struct TeamGeneralizedEigh {
     TeamEigenpairs<T, N> pairs(team, shared, a, n, task.first, want_vectors, status);
     if (want_vectors) {
       pairs.take_vector(team, shared, a);
-      solve(Triangle::Absent, Triangle::Stored, a);
+      sweep(shared, n, Triangle::Absent, Triangle::Stored).solve(a);
       lanes::fix_phase_at_any_scale(a);
       if (team.any(team.lane < task.vectors.cols && lanes::has_non_finite(a))) status = graver(status, kInfoOverflow);
     }
@@ -51,6 +48,10 @@ struct TeamGeneralizedEigh {
     lanes::poison_if(status != 0, a);
     store_column_directly(team, window(team, task.vectors), a);
     return status;
+  }
+
+  static LADNN_DEVICE ColumnSweep<T, N> sweep(const Shared& shared, int n, Triangle lower, Triangle upper) {
+    return {shared.factor, n, lower, upper, shared.diagonal, shared.diagonal};
   }
 
   static LADNN_DEVICE int32_t factor_metric(const Team<N>& team, Shared& shared, const Matrices<const T>& metric, T (&row)[N]) {

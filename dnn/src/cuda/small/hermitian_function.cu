@@ -23,10 +23,12 @@ struct TeamHermitianFunction {
     sync_warp();
 
     const R largest = lanes::max(-team.from(0, pairs.value), team.from(n - 1, pairs.value));
+    const bool cramped = team.lane < n && lanes::room_for(task, pairs.value, pairs.scale) != 1;
+    const R room = team.any(cramped) ? lanes::kRoom<R> : R(1);
     lanes::Status<R> own;
-    const R weight = lanes::function_of(task, pairs.value, largest, pairs.scale, own);
+    const R weight = lanes::function_of(task, pairs.value, largest, pairs.scale, own, room);
     if (team.any(team.lane < n && own.failed())) status = graver(status, kInfoOutsideDomain);
-    store_hermitian(team, task.dst, shared.q.tile, n, weight, R(0), R(1), status);
+    store_hermitian(team, task.dst, shared.q.tile, n, weight, R(0), lanes::inverse_scale(room), status);
     return status;
   }
 };
