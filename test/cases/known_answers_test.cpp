@@ -218,6 +218,16 @@ LADNN_TEST(EveryType, KnownAnswers, OnlyTheResultOfAFunctionCanOverflow) {
           .set_expectation(info_is(0))
           .execm({definite});
     }
+    for (const double exponent : {1, -1}) {
+      Checker<HermitianFunction>(target)
+          .set_param({Power, exponent})
+          .set_expectation(info_is(0))
+          .execm({Real{-1} * definite});
+    }
+    Checker<HermitianFunction>(target)
+        .set_param({Power, 1e6})
+        .set_expectation(output_is(0, Real{0} * definite, 0))
+        .execm({limits_of(target.dtype).tiny * padded({{0.75, 0.5}, {0.5, 0.75}}, extra, 0)});
     Checker<Polar>(target)
         .set_param({.compute_h = false})
         .set_expectation(output_is(0, padded({{root, root}, {-root, root}}, extra, 1), 1e-5))

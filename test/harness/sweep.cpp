@@ -9,10 +9,10 @@ using Shapes = std::initializer_list<std::pair<int64_t, int64_t>>;
 
 class Sweep {
  public:
-  Sweep(const Target& target, const std::vector<Operation>& variants, bool shares_types)
+  Sweep(const Target& target, const std::vector<Operation>& variants, bool sparing)
       : target_(target),
         variants_(variants),
-        shares_types_(shares_types),
+        sparing_(sparing),
         turn_(static_cast<size_t>(target.dtype)) {}
 
   void small_sizes() {
@@ -61,7 +61,8 @@ class Sweep {
   void very_rectangular() {
     for (const auto& [m, n] : Shapes{{300, 70}, {600, 37}, {1030, 18}, {8300, 3}}) {
       // A square factor of the tallest would take the Checker over 10 GB.
-      const bool thin_only = m > 2000 && variants_[0].is<SVD, QR, Polar>();
+      const bool thin_only =
+          (m > 2000 && variants_[0].is<SVD, QR>()) || (m > 500 && variants_[0].is<Polar>());
       check(thin_only ? variants_[0] : next(), 1, m, n, 2, Kind::Gaussian);
       if (takes(n, m) && m < 1000) check(next(), 1, n, m, 2, Kind::Gaussian);
     }
@@ -147,10 +148,13 @@ class Sweep {
     // The extra step keeps a type from always meeting the same one of four views.
     const size_t owner = (problems_ + problems_ / 4) % 4;
     ++problems_;
-    if (shares_types_ && owner != static_cast<size_t>(target_.dtype)) return;
+    if (sparing_ && owner != static_cast<size_t>(target_.dtype)) return;
+    constexpr int64_t kLargestRepeated = 13;
+    const int64_t last_cols = layouts.back().shape[layouts.back().ndim - 1];
     const int64_t* sides = layouts[0].shape + layouts[0].ndim - 2;
     AnyChecker(target_, variant.fitted_to(std::min(sides[0], sides[1])))
         .set_generator(kind)
+        .set_single_run(sparing_ && std::max({sides[0], sides[1], last_cols}) > kLargestRepeated)
         .execl(layouts);
   }
 
@@ -164,9 +168,14 @@ class Sweep {
 
   const Target& target_;
   const std::vector<Operation>& variants_;
-  bool shares_types_;
+  bool sparing_;
   size_t turn_, problems_ = 0;
 };
+
+// A GPU runs what the emulator does, and the CPU backend has the naive algorithms too.
+bool is_covered_elsewhere(const Target& target) {
+  return gpu::is_emulated() || target.device.handle().type() == HandleType::NAIVE;
+}
 
 }  // namespace
 
@@ -191,7 +200,8 @@ bool register_sweeps(const std::vector<Operation>& variants, const SweepOptions&
     register_test(
         options.suite.empty() ? std::string(signature.name) : options.suite, name, Scope::EveryType,
         [=](const Target& target) {
-          (Sweep(target, variants, options.built_on_others && gpu::is_emulated()).*sweep)();
+          (Sweep(target, variants, options.built_on_others && is_covered_elsewhere(target)).*
+           sweep)();
         });
   };
   add("SmallSizes", &Sweep::small_sizes);

@@ -7,8 +7,9 @@ namespace ladnn::test {
 struct SweepOptions {
   /// By default the operator's name.
   std::string suite;
-  /// For what is built on kernels that have sweeps of their own: the emulator, which is slow, runs
-  /// each problem in one of the four types.
+  /// For what is built on kernels that have sweeps of their own. The emulator and the naive backend
+  /// then run each problem in one of the four types, and a large one once with the default
+  /// algorithm.
   bool built_on_others = false;
 };
 

@@ -69,6 +69,8 @@ LADNN_TEST(Float32, Arguments, SpectralParams) {
     expect_refusal(target, Operation::of<LeastSquares>({bad}), {a, a}, {"LeastSquares: rcond"});
     expect_refusal(target, Operation::of<PseudoInverse>({bad}), {a}, {"PseudoInverse: rcond"});
   }
+  expect_refusal(target, Operation::of<HermitianFunction>({.floor = 1e-50}), {a},
+                 {"floor must be 0 or a normal number in Float32"});
   expect_refusal(target, Operation::of<Polar>({.nearest_rotation = true}), {tall},
                  {"Polar: src must be square"});
   expect_refusal(target, Operation::of<LeastSquares>(), {tall, a}, {"LeastSquares: b", "m = 4"});

@@ -34,7 +34,11 @@ bool FunctionModel::reaches_pole(Real w) const {
 Real FunctionModel::own_swing(Real w) const {
   const Real below = image(w - slack), here = image(w), above = image(w + slack);
   if (reaches_pole(w) || !std::isfinite(below + above)) return HUGE_VALL;
-  return std::max(std::fabs(below - here), std::fabs(above - here));
+  // Where the function has a corner, a cluster of values can scatter to both sides of it, and the
+  // error then fills whole columns.
+  const Real corner = takes_negatives_ ? floored(-HUGE_VALL) : floored(0);
+  const Real spread = std::fabs(w - corner) < slack ? 2 * std::sqrt(system.values.cols()) : 1;
+  return spread * std::max(std::fabs(below - here), std::fabs(above - here));
 }
 
 // Vectors turn too, at the cost of the divided differences.
@@ -95,7 +99,7 @@ RankRange::RankRange(const Item& item, const Matrix& s) {
   const Real usual = item.size() * limits_of(compute_dtype(item.dtype)).epsilon;
   const auto& rcond = operation.is<LeastSquares>() ? operation.param<LeastSquares>().rcond
                                                    : operation.param<PseudoInverse>().rcond;
-  const Real top = s(0, 0).real(), slack = kLargestErrorRatio * usual * top;
+  const Real top = s(0, 0).real(), slack = kLargestErrorRatio * usual * item.floored(top);
   cutoff = (rcond ? Real{*rcond} : usual) * top;
   // The usual cut-off lies within the slack, yet it must drop a value that is zero.
   const Real dropped = std::max(cutoff - slack, cutoff >= usual * top ? cutoff / 4 : -slack);

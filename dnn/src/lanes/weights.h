@@ -36,7 +36,7 @@ LADNN_PORTABLE V function_of(const HermitianFunctionTask<S>& task, V w, V larges
   if (task.function == Function::Exp) return complete(exp(x * part));
 
   // The eigenvalue is first * second, which keeps its digits where it is out of the type's range.
-  const V range = select(w * unscale > floor, abs(x), one);
+  const V range = select(max(w * unscale, -V(kHuge<V>)) > floor, abs(x), one);
   const auto in_range = select(range > V(kHuge<V>), zero, range) >= V(kTiny<V>);
   V first = select(in_range, x, w);
   const bool is_power = task.function == Function::Power;
@@ -52,7 +52,10 @@ LADNN_PORTABLE V function_of(const HermitianFunctionTask<S>& task, V w, V larges
 
   const auto exponent = static_cast<Scalar<V>>(task.exponent);
   V power = pow(abs(first), V(exponent) * part);
-  if (any(second != one)) power = power * pow(second, V(exponent) * part);
+  if (any(second != one)) {
+    const V rest = pow(second, V(exponent) * part);
+    power = select(rest == zero, zero, power * rest);
+  }
   power = complete(power);
   if (task.exponent / 2 != std::trunc(task.exponent / 2)) power = select(first < zero, -power, power);
   if (exponent == task.exponent) return power;
