@@ -1,7 +1,10 @@
 // The path of every public call: check the arguments, plan, settle empty tensors, run.
 #include "ladnn/operator.h"
 
+#include <numeric>
+
 #include "common/backend.h"
+#include "common/binding.h"
 #include "common/check.h"
 #include "common/overlap.h"
 #include "common/plan.h"
@@ -11,22 +14,47 @@ namespace {
 
 using Layouts = std::span<const TensorLayout>;
 
-Operand make_operand(const Argument& argument, const TensorLayout& layout, const Batch& batch) {
-  Matrices<void> matrices{.storage = storage_of(layout.dtype), .batch = batch};
-  if (argument.used) {
-    const int rank = static_cast<int>(argument.axes.size());
-    const int last = layout.ndim - 1;
-    matrices.rows = rank == 2 ? layout.shape[last - 1] : 1;
-    matrices.cols = rank >= 1 ? layout.shape[last] : 1;
-    // An axis of size 1 may come with any stride; give it the contiguous one.
-    matrices.row_stride = matrices.rows > 1 ? layout.stride[last - 1] : matrices.cols;
-    matrices.col_stride = matrices.cols > 1 ? layout.stride[last] : 1;
-    for (int own = last - rank, joint = batch.ndim - 1; own >= 0; --own, --joint) {
-      if (layout.shape[own] > 1) matrices.batch.stride[joint] = layout.stride[own];
-    }
-    if (batch.size() == 1) matrices.batch.stride[0] = matrices.rows * matrices.cols;
+// Where a call's layouts lie. Copies of them would cost a small call a tenth of its time.
+class LayoutList {
+ public:
+  LayoutList(Layouts layouts) : size_(layouts.size()) {
+    for (size_t i = 0; i < std::min(size_, items_.size()); ++i) items_[i] = &layouts[i];
   }
-  return {matrices, size_in_bytes(layout.dtype)};
+  LayoutList(std::span<const ConstTensorND> inputs, std::span<const TensorND> outputs) {
+    for (const ConstTensorND& input : inputs) items_.at(size_++) = &input.layout;
+    for (const TensorND& output : outputs) items_.at(size_++) = &output.layout;
+  }
+
+  size_t size() const { return size_; }
+  const TensorLayout& operator[](size_t i) const { return *items_[i]; }
+  Binding::Inputs first(size_t count) const { return {items_.data(), count}; }
+
+ private:
+  std::array<const TensorLayout*, Problem::kMaxOperands> items_{};
+  size_t size_ = 0;
+};
+
+// Fills in an operand where it lies, since copying fields that were just written stalls.
+void describe_operand(const Argument& argument, const TensorLayout& layout,
+                      std::span<const int64_t> batch_shape, bool is_lone, Operand& operand) {
+  Matrices<void>& matrices = operand.matrices;
+  Batch& batch = matrices.batch;
+  operand.element_size = size_in_bytes(layout.dtype);
+  matrices.storage = storage_of(layout.dtype);
+  batch.ndim = std::max(static_cast<int>(batch_shape.size()), 1);
+  for (size_t i = 0; i < batch_shape.size(); ++i) batch.shape[i] = batch_shape[i];
+  if (!argument.used) return;
+  const int rank = static_cast<int>(argument.axes.size());
+  const int last = layout.ndim - 1;
+  matrices.rows = rank == 2 ? layout.shape[last - 1] : 1;
+  matrices.cols = rank >= 1 ? layout.shape[last] : 1;
+  // An axis of size 1 may come with any stride; give it the contiguous one.
+  matrices.row_stride = matrices.rows > 1 ? layout.stride[last - 1] : matrices.cols;
+  matrices.col_stride = matrices.cols > 1 ? layout.stride[last] : 1;
+  for (int own = last - rank, joint = batch.ndim - 1; own >= 0; --own, --joint) {
+    if (layout.shape[own] > 1) batch.stride[joint] = layout.stride[own];
+  }
+  if (is_lone) batch.stride[0] = matrices.rows * matrices.cols;
 }
 
 class Scope {
@@ -47,15 +75,13 @@ class Scope {
 /// A call whose layouts and `Param` have passed every check.
 class CheckedCall {
  public:
-  CheckedCall(const OperatorBase& opr, const Signature& signature, Layouts layouts)
+  CheckedCall(const OperatorBase& opr, const Signature& signature, const LayoutList& layouts)
       : signature_(signature), policy_(opr.execution_policy()), layouts_(layouts) {
     const size_t inputs = std::min(signature.inputs.size(), layouts.size());
     check_arity(signature, inputs, layouts.size() - inputs);
-    std::array<TensorLayout, Signature::kMaxOutputs> storage;
-    const std::span deduced(storage.data(), signature.outputs.size());
     opr.check_param_for(layouts[0].dtype);
-    signature.deduce_layout(layouts.first(inputs), deduced);
-    for (size_t i = 0; i < deduced.size(); ++i) check_output(inputs + i, deduced[i]);
+    const Binding binding(signature, layouts.first(inputs));
+    for (size_t i = inputs; i < layouts.size(); ++i) check_output(i, binding);
 
     problem_.backend = &static_cast<Backend&>(opr.handle());
     problem_.name = signature.name;
@@ -95,19 +121,17 @@ class CheckedCall {
     return plan;
   }
 
-  void exec(std::span<const ConstTensorND> tensors, Workspace workspace) {
+  void exec(std::span<const void* const> pointers, Workspace workspace) {
     const Plan chosen = plan(workspace.size);
     if (chosen.workspace_in_bytes && !workspace.ptr) {
       fail(problem_.name, ": workspace must not be null when ", chosen.workspace_in_bytes,
            " bytes are needed");
     }
-    for (size_t i = 0; i < tensors.size(); ++i) bind_pointer(i, tensors[i].ptr);
-    for (size_t i = problem_.nr_inputs; i < tensors.size(); ++i) {
-      if (!problem_.operands[i].matrices.data) continue;
-      check_apart(argument(i).name, tensors[i].ptr, layouts_[i].span().dist_byte(),
-                  tensors.first(i));
+    for (size_t i = 0; i < layouts_.size(); ++i) bind_pointer(i, pointers[i]);
+    for (size_t i = problem_.nr_inputs; i < layouts_.size(); ++i) {
+      check_apart(argument(i).name, pointers[i], extents_[i].bytes, i);
     }
-    check_apart("workspace", workspace.ptr, chosen.workspace_in_bytes, tensors);
+    check_apart("workspace", workspace.ptr, chosen.workspace_in_bytes, layouts_.size());
 
     const Scope scope(problem_);
     if (empty_) {
@@ -138,33 +162,34 @@ class CheckedCall {
     return text;
   }
 
-  void check_output(size_t i, const TensorLayout& wanted) const {
-    const TensorLayout& given = layouts_[i];
-    if (given.ndim != wanted.ndim || given.dtype != wanted.dtype ||
-        !std::equal(wanted.shape, wanted.shape + wanted.ndim, given.shape) ||
-        !given.is_contiguous()) {
-      fail(signature_.name, ": ", argument(i).name, " must be contiguous ", wanted.to_string(),
-           ", got ", given.to_string());
-    }
+  void check_output(size_t i, const Binding& binding) const {
+    if (binding.matches(argument(i), layouts_[i])) return;
+    fail(signature_.name, ": ", argument(i).name, " must be contiguous ",
+         binding.output(argument(i)).to_string(), ", got ", layouts_[i].to_string());
   }
 
   void add_operands() {
-    const TensorLayout& last = layouts_.back();
+    const TensorLayout& last = layouts_[layouts_.size() - 1];
     const int ndim = last.ndim - static_cast<int>(argument(layouts_.size() - 1).axes.size());
-    Batch batch{std::max(ndim, 1)};
-    std::copy_n(last.shape, ndim, batch.shape);
-    empty_ = batch.size() == 0;
+    const std::span batch_shape(last.shape, ndim);
+    const int64_t count =
+        std::reduce(batch_shape.begin(), batch_shape.end(), int64_t{1}, std::multiplies{});
+    empty_ = count == 0;
+    static constexpr Operand kBlank{};
     for (size_t i = 0; i < layouts_.size(); ++i) {
-      problem_.operands.push_back(make_operand(argument(i), layouts_[i], batch));
+      problem_.operands.push_back(kBlank);
+      describe_operand(argument(i), layouts_[i], batch_shape, count == 1, problem_.operands[i]);
       empty_ |=
           i < problem_.nr_inputs && argument(i).empties_call && layouts_[i].total_nr_elems() == 0;
     }
-    if (!empty_) problem_.collapse_batch();
+    if (!empty_ && ndim > 1) problem_.collapse_batch();
   }
 
   void bind_pointer(size_t i, const void* pointer) {
     const Argument& which = argument(i);
-    if (!which.used || layouts_[i].total_nr_elems() == 0) return;
+    const TensorLayout::Span span = layouts_[i].span();
+    extents_[i] = {0, 0};
+    if (!which.used || span.dist_byte() == 0) return;
     if (!pointer && which.name != kInfoArgument.name) {
       fail(problem_.name, ": ", which.name, " must not be null, got a null pointer with ",
            layouts_[i].to_string());
@@ -175,14 +200,20 @@ class CheckedCall {
            pointer);
     }
     problem_.operands[i].matrices.data = const_cast<void*>(pointer);
+    if (!pointer) return;
+    extents_[i] = {reinterpret_cast<uintptr_t>(pointer) + span.low_byte,
+                   static_cast<size_t>(span.dist_byte())};
   }
 
-  void check_apart(std::string_view name, const void* start, size_t bytes,
-                   std::span<const ConstTensorND> others) const {
-    for (size_t i = 0; bytes && i < others.size(); ++i) {
-      if (problem_.operands[i].matrices.data && overlaps(others[i], start, bytes)) {
+  // Against the first `others` arguments.
+  void check_apart(std::string_view name, const void* start, size_t bytes, size_t others) const {
+    const auto low = reinterpret_cast<uintptr_t>(start);
+    for (size_t i = 0; bytes && i < others; ++i) {
+      if (low - extents_[i].low >= extents_[i].bytes && extents_[i].low - low >= bytes) continue;
+      const void* other = problem_.operands[i].matrices.data;
+      if (other && overlaps({other, layouts_[i]}, start, bytes)) {
         fail(problem_.name, ": ", name, " must not overlap ", argument(i).name, ", got ", bytes,
-             " bytes at ", start, " and ", layouts_[i].to_string(), " at ", others[i].ptr);
+             " bytes at ", start, " and ", layouts_[i].to_string(), " at ", other);
       }
     }
   }
@@ -197,7 +228,12 @@ class CheckedCall {
 
   const Signature& signature_;
   const ExecutionPolicy& policy_;
-  Layouts layouts_;
+  const LayoutList layouts_;
+  // From each tensor's lowest byte to its highest.
+  struct {
+    uintptr_t low;
+    size_t bytes;
+  } extents_[Problem::kMaxOperands];
   Problem problem_;
   bool empty_ = false;
 };
@@ -227,12 +263,10 @@ void OperatorBase::exec(std::span<const ConstTensorND> inputs, std::span<const T
                         Workspace workspace) const {
   const Signature signature = get_signature();
   check_arity(signature, inputs.size(), outputs.size());
-  InlineList<ConstTensorND, Problem::kMaxOperands> tensors;
-  InlineList<TensorLayout, Problem::kMaxOperands> layouts;
-  for (const ConstTensorND& input : inputs) tensors.push_back(input);
-  for (const TensorND& output : outputs) tensors.push_back(output);
-  for (const ConstTensorND& tensor : tensors) layouts.push_back(tensor.layout);
-  CheckedCall(*this, signature, layouts).exec(tensors, workspace);
+  InlineList<const void*, Problem::kMaxOperands> pointers;
+  for (const ConstTensorND& input : inputs) pointers.push_back(input.ptr);
+  for (const TensorND& output : outputs) pointers.push_back(output.ptr);
+  CheckedCall(*this, signature, {inputs, outputs}).exec(pointers, workspace);
 }
 
 }  // namespace ladnn

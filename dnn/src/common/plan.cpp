@@ -111,6 +111,7 @@ Plan choose_plan(const Problem& problem, std::string_view pinned, Attribute requ
   }
 
   Plan plan = default_plan(problem, algorithms, required);
+  if (problem.batch_size() == 1) return plan;
   // The default changes only where some algorithm's preference starts or ends.
   for (const Algorithm& algorithm : algorithms) {
     const BatchRange range = algorithm.of(problem).preferred(problem);
