@@ -53,12 +53,18 @@ HostTensors matrix_alone(const HostTensors& tensors, int64_t index) {
 // Two whole vectors of the widest set and a ragged end, in which every kind has other neighbours.
 TEST(CpuLanes, EachMatrixHasTheBitsThatItHasAlone) {
   constexpr int64_t kBatch = 37;
+  // From 9 rows or columns on, a lone real matrix has kernels of its own.
+  constexpr std::array<int64_t, 3> kSizes[] = {{2, 2, 2},  {3, 3, 1},   {4, 4, 4},    {5, 5, 1},
+                                               {8, 8, 1},  {8, 8, 3},   {11, 11, 19}, {19, 9, 2},
+                                               {5, 18, 1}, {32, 32, 1}, {35, 35, 50}};
   for (const Operation& operation : all_operations()) {
     for (const DType dtype : kTypes) {
-      for (const auto& [n, r] :
-           {std::pair{2, 2}, {3, 1}, {4, 4}, {5, 1}, {8, 1}, {8, 3}, {11, 19}}) {
+      for (const auto [m, n, r] : kSizes) {
+        const bool needs_square = operation.signature().inputs[0].axes == "nn" ||
+                                  (m < n && operation.is<HouseholderProduct>());
+        if ((m != n && needs_square) || (is_complex(dtype) && m > 20)) continue;
         const auto opr = operation.create(cpu().handle());
-        const auto layouts = input_layouts(operation, dtype, {kBatch}, n, n, r);
+        const auto layouts = input_layouts(operation, dtype, {kBatch}, m, n, r);
         const HostTensors inputs = Generator{Kind::Mixed}.inputs(operation, layouts);
         for (const AlgorithmInfo& each : algorithms_to_test(*opr, with_outputs(*opr, layouts))) {
           if (!contains(each.attributes, Attribute::BATCH_INVARIANT)) continue;

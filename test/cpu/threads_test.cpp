@@ -38,6 +38,21 @@ HostTensors inputs_of(const Operation& operation, int64_t batch, int64_t n) {
   return Generator{}.inputs(operation, input_layouts(operation, DType::Float32, {batch}, n, n, n));
 }
 
+/// Repeating a few matrices spares generating them all.
+HostTensors repeated(const HostTensors& tensors, int64_t batch) {
+  HostTensors all;
+  for (const HostTensor& few : tensors) {
+    TensorLayout layout = few.layout();
+    if (layout.total_nr_elems() > 0) layout.shape[0] = batch;
+    const std::span bytes = all.emplace_back(layout).bytes();
+    const std::span period = few.bytes();
+    for (size_t i = 0; i < bytes.size(); i += period.size()) {
+      std::copy_n(period.begin(), std::min(period.size(), bytes.size() - i), bytes.begin() + i);
+    }
+  }
+  return all;
+}
+
 HostTensors run(Device& device, const Operation& operation, const HostTensors& inputs) {
   return GuardedCall(device, *operation.create(device.handle()), inputs).run();
 }
@@ -57,20 +72,51 @@ TEST(CpuThreads, BitsDoNotDependOnTheCount) {
   for (const Operation& operation : all_operations()) {
     for (const auto& [batch, n] : {std::pair{40'003, 3}, {301, 32}}) {
       SCOPED_TRACE(operation.to_string() + " at n = " + std::to_string(n));
-      // Repeating a few matrices spares generating them all.
-      HostTensors inputs;
-      for (const HostTensor& few : inputs_of(operation, 7, n)) {
-        TensorLayout layout = few.layout();
-        layout.shape[0] = batch;
-        const std::span bytes = inputs.emplace_back(layout).bytes();
-        for (size_t i = 0; i < bytes.size(); ++i) bytes[i] = few.bytes()[i % few.bytes().size()];
-      }
+      const HostTensors inputs = repeated(inputs_of(operation, 7, n), batch);
       PooledDevice pooled(5);
       const HostTensors wanted = run(serial, operation, inputs);
       EXPECT_TRUE(same_bits(run(openmp, operation, inputs), wanted));
       EXPECT_TRUE(same_bits(run(pooled, operation, inputs), wanted));
       EXPECT_GT(pooled.most_tasks, 1);
       EXPECT_LE(pooled.most_tasks, 5);
+    }
+  }
+}
+
+// The mixed kinds include results that overflow only as they are rounded.
+TEST(CpuThreads, HalvesConvertAlikeInEveryTileAndThread) {
+  OpenMpDevice serial(1);
+  for (const Operation& operation : all_operations()) {
+    for (const auto& [batch, n] : {std::pair{40'003, 3}, {2001, 12}}) {
+      SCOPED_TRACE(operation.to_string() + " at n = " + std::to_string(n));
+      const HostTensors few = Generator{Kind::Mixed, 0, true}.inputs(
+          operation, input_layouts(operation, DType::Float16, {kMixedPeriod}, n, n, n));
+      PooledDevice pooled(3);
+      EXPECT_TRUE(same_bits(run(pooled, operation, repeated(few, batch)),
+                            repeated(run(serial, operation, few), batch)));
+      EXPECT_GT(pooled.most_tasks, 1);
+    }
+  }
+}
+
+// Across the batch sizes at which the method, and the number of workers, change.
+TEST(CpuThreads, TheWorkspaceServesEverySmallerBatch) {
+  OpenMpDevice openmp(3);
+  for (const Operation& operation : all_operations()) {
+    const auto opr = operation.create(openmp.handle());
+    for (const DType dtype : {DType::Float16, DType::Float64, DType::Complex64}) {
+      for (const int64_t n : {6, 20, 40, 70, 300}) {
+        for (const bool shares_first : {false, true}) {
+          size_t before = 0;
+          for (int64_t batch = 1; batch < 200; batch += 1 + batch / 8) {
+            auto layouts = input_layouts(operation, dtype, {batch}, n, n, 2);
+            if (shares_first) layouts[0].stride[0] = 0;
+            const size_t bytes = opr->get_workspace_in_bytes(with_outputs(*opr, layouts));
+            ASSERT_GE(bytes, before) << operation.to_string() << layouts[0].to_string();
+            before = bytes;
+          }
+        }
+      }
     }
   }
 }
@@ -106,7 +152,7 @@ TEST(CpuThreads, SmallCallsWakeNone) {
 TEST(CpuThreads, OpenBlasKeepsItsOwnOnlyForALoneLargeMatrix) {
   LADNN_LAPACK(openblas_set_num_threads)(2);
   PooledDevice pooled(2);
-  Checker<LU> checker({pooled, DType::Float32});
+  Checker<LU> checker({pooled, DType::Complex64});
   checker.set_generator(Kind::Gaussian).set_single_run();
   checker.execs({{1, 200, 200}});
   EXPECT_EQ(pooled.most_tasks, 0);

@@ -1,56 +1,70 @@
-// The algorithms that give each matrix a SIMD lane: one for each instruction set.
+// The algorithms that give each matrix a SIMD lane: one for each instruction set. A real matrix
+// that is large, or has too few others beside it, gets whole vectors instead, and the same bits.
 #pragma once
 
 #include "common/algorithm.h"
 #include "cpu/crossovers.h"
+#include "cpu/halves.h"
 #include "cpu/kernel.h"
 
 namespace ladnn::cpu {
 
-/// What an operator's lane algorithm is made of, with its types erased.
-struct LaneKernel {
-  int vector_bytes;
+/// What an operator's lane algorithm is made of for one type, with the task's type erased.
+struct LaneKernels {
+  struct Entry {
+    size_t (*scratch_in_bytes)(const Problem&) = nullptr;
+    void (*run)(const Problem&, const Job&) = nullptr;
+  };
+
+  int width;
+  bool has_columns;
   crossovers::Profile profile;
-  size_t (*scratch_in_bytes)(const Problem&);
-  void (*run)(const Problem&, const Job&);
+  /// The second may be missing.
+  Entry together, one_by_one;
 };
 
-const char* lanes_decline(const Problem& problem, bool has_columns);
-BatchRange lanes_preferred(const Problem& problem, const LaneKernel& kernel);
-void lanes_lay_out(const Problem& problem, WorkspaceBundle& bundle, const LaneKernel& kernel);
-void lanes_run(const Problem& problem, WorkspaceBundle& bundle, const LaneKernel& kernel);
+const char* lanes_decline(const Problem& problem, const LaneKernels& kernels);
+BatchRange lanes_preferred(const Problem& problem, const LaneKernels& kernels);
+void lanes_lay_out(const Problem& problem, WorkspaceBundle& bundle, const LaneKernels& kernels);
+void lanes_run(const Problem& problem, WorkspaceBundle& bundle, const LaneKernels& kernels);
 
-template <class Opr, class Isa>
-Algorithm lane_algorithm() {
-  static constexpr auto kWithTask = [](const Problem& problem, auto use) {
-    return dispatch_dtype<std::complex>(problem.dtype, [&]<class T>(T) {
-      return use(Kernel<Isa, TaskOf<Opr, T>>{}, task_of<Opr, T>(problem));
-    });
+template <class Opr, class T, class Isa>
+Algorithm::Functions lane_functions() {
+  using Task = TaskOf<Opr, T>;
+  constexpr auto kEntry = []<class K>(K /*kernel*/) -> LaneKernels::Entry {
+    return {[](const Problem& p) { return K::scratch_in_bytes(task_of<Opr, T>(p)); },
+            [](const Problem& p, const Job& job) { K::run(task_of<Opr, T>(p), job); }};
   };
-  static constexpr LaneKernel kKernel{
-      Isa::kBytes, crossovers::kProfile<TaskOf<Opr, float>>,
-      [](const Problem& p) {
-        return kWithTask(
-            p, [](auto kernel, const auto& task) { return kernel.scratch_in_bytes(task); });
-      },
-      [](const Problem& p, const Job& job) {
-        kWithTask(p, [&](auto kernel, const auto& task) { kernel.run(task, job); });
-      }};
-  constexpr Algorithm::Functions kFunctions{
-      [](const Problem& p) {
-        return Isa::is_supported() ? lanes_decline(p, HasColumns<TaskOf<Opr, float>>)
-                                   : "this processor lacks its instructions";
-      },
-      [](const Problem& p) { return lanes_preferred(p, kKernel); },
-      [](const Problem& /*problem*/) { return false; },
-      [](const Problem& p, WorkspaceBundle& bundle) { lanes_lay_out(p, bundle, kKernel); },
-      [](const Problem& p, WorkspaceBundle& bundle) { lanes_run(p, bundle, kKernel); }};
-  return {Isa::kName, Attribute::BATCH_INVARIANT, {kFunctions, kFunctions, kFunctions, kFunctions}};
+  constexpr auto kOneByOne = [kEntry] {
+    if constexpr (std::is_floating_point_v<T> && Isa::kIsTuned &&
+                  crossovers::kProfile<Task>.largest_one_by_one > 0) {
+      return kEntry(LoneKernel<Isa, Task>{});
+    } else {
+      return LaneKernels::Entry{};
+    }
+  };
+  static constexpr LaneKernels kKernels{Isa::kBytes / sizeof(std::real(T{})), HasColumns<Task>,
+                                        crossovers::kProfile<Task>, kEntry(Kernel<Isa, Task>{}),
+                                        kOneByOne()};
+  return {[](const Problem& p) {
+            return Isa::is_supported() ? lanes_decline(p, kKernels)
+                                       : "this processor lacks its instructions";
+          },
+          [](const Problem& p) {
+            return Isa::is_supported() ? lanes_preferred(p, kKernels) : kNeverPreferred;
+          },
+          WidenedTile::suits,
+          [](const Problem& p, WorkspaceBundle& bundle) { lanes_lay_out(p, bundle, kKernels); },
+          [](const Problem& p, WorkspaceBundle& bundle) { lanes_run(p, bundle, kKernels); }};
 }
 
 template <class Opr, class... Isas>
 Algorithms across_lanes(IsaList<Isas...> /*sets*/) {
-  return {lane_algorithm<Opr, Isas>()...};
+  return {Algorithm{Isas::kName,
+                    Attribute::BATCH_INVARIANT,
+                    {lane_functions<Opr, float, Isas>(), lane_functions<Opr, double, Isas>(),
+                     lane_functions<Opr, std::complex<float>, Isas>(),
+                     lane_functions<Opr, std::complex<double>, Isas>()}}...};
 }
 
 }  // namespace ladnn::cpu

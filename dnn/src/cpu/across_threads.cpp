@@ -9,11 +9,9 @@ namespace {
 
 bool suits_blas_threads(const Problem& problem, int threads) {
   if (threads == 1) return false;
-  int64_t side = 0;  // of the right-hand sides too
-  for (const Operand& operand : problem.operands) {
-    side = std::max({side, operand.matrices.rows, operand.matrices.cols});
+  if (problem.batch_size() == 1) {
+    return crossovers::longest_side(problem) >= crossovers::kLeastSideForBlasThreads;
   }
-  if (problem.batch_size() == 1) return side >= crossovers::kLeastSideForBlasThreads;
   return problem.min_side() >= crossovers::kSideForEachBlasThread * problem.batch_size() &&
          threads >= crossovers::kLeastThreadsForEachMatrix * problem.batch_size();
 }

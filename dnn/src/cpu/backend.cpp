@@ -42,18 +42,40 @@ CpuBackend::CpuBackend() {
   add_lanes_and_lapack<Householder, naive::householder_algorithms>();
   add_lanes_and_lapack<HouseholderProduct, naive::householder_product_algorithms>();
   add_lanes_and_lapack<HouseholderApply, naive::householder_apply_algorithms>();
+  add_lanes_and_lapack<HermitianFunction, naive::hermitian_function_algorithms>();
+  add_lanes_and_lapack<GeneralizedEigh, naive::generalized_eigh_algorithms>();
+  add_lanes_and_lapack<Polar, naive::polar_algorithms>();
+  add_lanes_and_lapack<LeastSquares, naive::least_squares_algorithms>();
+  add_lanes_and_lapack<PseudoInverse, naive::pseudo_inverse_algorithms>();
   add<MatrixAdd>(matrix_add_algorithms());
-  add<HermitianFunction>(
-      {across_threads<HermitianFunction, naive::hermitian_function_algorithms>()});
-  add<GeneralizedEigh>({across_threads<GeneralizedEigh, naive::generalized_eigh_algorithms>()});
-  add<Polar>({across_threads<Polar, naive::polar_algorithms>()});
-  add<LeastSquares>({across_threads<LeastSquares, naive::least_squares_algorithms>()});
-  add<PseudoInverse>({across_threads<PseudoInverse, naive::pseudo_inverse_algorithms>()});
 }
 
 void CpuBackend::set_parallel_for(int threads, ParallelFor parallel_for) {
   if (threads < 1) fail("set_parallel_for: threads must be at least 1, got ", threads);
   threads_ = Threads(threads, std::move(parallel_for));
+}
+
+void CpuBackend::widen(const Matrices<const uint16_t>& src, float* dst) {
+  const int64_t count = src.batch.size(), size = src.rows * src.cols;
+  threads_.share(threads_.workers_for(count, crossovers::kNanosecondsToConvert * size), count, 1,
+                 [&](int /*worker*/, int64_t first, int64_t end) {
+                   widen_range(src, first, end - first, dst + first * size);
+                 });
+}
+
+void CpuBackend::narrow(const float* const* wide, const HalfResults& results, int64_t batch,
+                        int32_t* info) {
+  int64_t size = 0;
+  for (const HalfResults::Output& output : results.outputs) size += output.size;
+  threads_.share(threads_.workers_for(batch, crossovers::kNanosecondsToConvert * size), batch, 1,
+                 [&](int /*worker*/, int64_t first, int64_t end) {
+                   const float* own[HalfResults::kCount] = {};
+                   for (int i = 0; i < HalfResults::kCount; ++i) {
+                     if (wide[i]) own[i] = wide[i] + first * results.outputs[i].size;
+                   }
+                   narrow_range(*this, own, results, first, end - first,
+                                info ? info + first : nullptr);
+                 });
 }
 
 }  // namespace ladnn::cpu

@@ -13,6 +13,9 @@ class CpuBackend : public Backend {
   HandleType type() const final { return HandleType::CPU; }
   void set_parallel_for(int threads, ParallelFor parallel_for) final;
   void prepare() final { threads_.start(); }
+  void widen(const Matrices<const uint16_t>& src, float* dst) final;
+  void narrow(const float* const* wide, const HalfResults& results, int64_t batch,
+              int32_t* info) final;
 
   const Threads& threads() const { return threads_; }
 

@@ -13,6 +13,8 @@ struct Profile {
   int largest_sides[3];
   /// Nanoseconds for each element and each step of the factorisation.
   double step_cost;
+  /// The shorter side up to which real matrices, taken one by one, beat LAPACK.
+  int largest_one_by_one = 0;
 
   int largest_side(int lanes) const { return largest_sides[(lanes < 16) + (lanes < 8)]; }
 
@@ -29,13 +31,13 @@ struct Profile {
 };
 
 template <class Task>
-inline constexpr Profile kProfile{8, {96, 96, 64}, 0.1};
+inline constexpr Profile kProfile{8, {96, 96, 64}, 0.1, 512};
 template <class S>
-inline constexpr Profile kProfile<CholeskyTask<S>>{8, {96, 96, 48}, 0.1};
+inline constexpr Profile kProfile<CholeskyTask<S>>{8, {96, 96, 48}, 0.1, 512};
 template <class S>
-inline constexpr Profile kProfile<SubstitutionTask<S>>{4, {64, 64, 64}, 0.1};
+inline constexpr Profile kProfile<SubstitutionTask<S>>{4, {64, 64, 64}, 0.1, 512};
 template <class S>
-inline constexpr Profile kProfile<QRTask<S>>{4, {128, 128, 96}, 0.15};
+inline constexpr Profile kProfile<QRTask<S>>{4, {128, 128, 96}, 0.15, 192};
 template <class S>
 inline constexpr Profile kProfile<ReflectTask<S>>{0, {96, 96, 64}, 0.15};
 template <class S, class R>
@@ -49,6 +51,17 @@ inline constexpr Profile kProfile<GeneralizedEighTask<S, R>>{0, {96, 96, 96}, 0.
 template <class S, class R>
 inline constexpr Profile kProfile<SingularFunctionTask<S, R>>{4, {96, 96, 64}, 0.8};
 
+/// Of the right-hand sides too.
+inline int64_t longest_side(const Problem& problem) {
+  int64_t side = 0;
+  for (const Operand& operand : problem.operands) {
+    side = std::max({side, operand.matrices.rows, operand.matrices.cols});
+  }
+  return side;
+}
+
+/// Of any task.
+inline constexpr int kLargestUnrolledSide = 8;
 /// Unrolled solves take one right-hand side, and up to this side also a square of them.
 inline constexpr int kLargestUnrolledInverse = 4;
 /// Up to this side, lanes are the default at every batch size, so that the bits never change.
@@ -60,6 +73,22 @@ inline constexpr int64_t kMostElementsForLanes = 16384;
 constexpr int64_t least_batch_for_each_thread(int lanes, int64_t side, int largest_side) {
   return 3 * side <= 2 * int64_t{largest_side} ? lanes - lanes / 4 : 2 * lanes;
 }
+
+/// Above this side, matrices that can go one by one do so in a batch of any size.
+inline constexpr int kLargestSideTogether = 64;
+/// Up to that side, so many matrices finish sooner one by one than in a vector.
+constexpr int64_t most_one_by_one(int lanes, int64_t side) {
+  return std::max<int64_t>(1, std::min<int64_t>(side, 40) * (lanes + 8) / 128);
+}
+/// One such matrix takes this part of `Profile::nanoseconds`.
+inline constexpr double kTimeOfOneByOne = 0.2;
+/// Up to this side, one of our threads is as fast on a lone matrix as all of OpenBLAS's.
+inline constexpr int64_t kLargestSideForOneThread = 256;
+
+/// The floats of a `WidenedTile`, which fill half of a small first-level cache.
+inline constexpr int64_t kNumbersInTile = 4096;
+/// The time to widen or to round one number.
+inline constexpr double kNanosecondsToConvert = 0.25;
 
 /// A thread is worth waking for about this much work.
 inline constexpr double kLeastNanosecondsForThread = 25e3;

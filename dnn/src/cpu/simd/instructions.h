@@ -22,6 +22,10 @@ Vector<S> fma(Vector<S> a, Vector<S> b, Vector<S> c) {
   LADNN_AVX512(_mm512_fmadd, a.raw, b.raw, c.raw)
 }
 template <class S>
+Vector<S> fnma(Vector<S> a, Vector<S> b, Vector<S> c) {
+  LADNN_AVX512(_mm512_fnmadd, a.raw, b.raw, c.raw)
+}
+template <class S>
 Vector<S> ldexp(Vector<S> x, Vector<S> exponent) {
   LADNN_AVX512(_mm512_scalef, x.raw, exponent.raw)
 }
@@ -52,6 +56,12 @@ void store_first(S* to, int count, Vector<S> x) {
   }
 }
 
+/// Bit i is lane i.
+template <class S>
+unsigned bits_of(Mask<S> mask) {
+  return mask.bits.data;
+}
+
 // Newton's steps from 14 bits are faster than the divider, which is half as wide as the vector.
 template <class S>
 Vector<S> reciprocal(Vector<S> x) {
@@ -74,6 +84,11 @@ Vector<S> rsqrt(Vector<S> x) {
 template <class S>
 Vector<S> fma(Vector<S> a, Vector<S> b, Vector<S> c) {
   return Vector<S>::of(xsimd::fma(a.batch(), b.batch(), c.batch()));
+}
+/// fma(-a, b, c), for where the compiler would spend a register on -a.
+template <class S>
+Vector<S> fnma(Vector<S> a, Vector<S> b, Vector<S> c) {
+  return Vector<S>::of(xsimd::fnma(a.batch(), b.batch(), c.batch()));
 }
 template <class S>
 Vector<S> reciprocal(Vector<S> x) {
@@ -103,6 +118,14 @@ Vector<S> ldexp(Vector<S> x, Vector<S> exponent) {
 
 #ifdef __AVX2__
 template <class S>
+unsigned bits_of(Mask<S> mask) {
+  if constexpr (sizeof(S) == 4) {
+    return _mm256_movemask_ps(mask.bits);
+  } else {
+    return _mm256_movemask_pd(mask.bits);
+  }
+}
+template <class S>
 __m256i first_lanes(int count) {
   return _mm256_cmpgt_epi32(_mm256_set1_epi32(count * static_cast<int>(sizeof(S) / 4)),
                             _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
@@ -119,10 +142,17 @@ void store_first(S* to, int count, Vector<S> x) {
 }
 #else
 template <class S>
+unsigned bits_of(Mask<S> mask) {
+  const Vector<S> flags = select(mask, Vector<S>(1), Vector<S>(0));
+  unsigned bits = 0;
+  for (int i = 0; i < Vector<S>::kWidth; ++i) bits |= unsigned{flags.raw[i] != 0} << i;
+  return bits;
+}
+template <class S>
 Vector<S> load_first(const S* from, int count) {
   Vector<S> x(0);
   LADNN_UNROLL
-  for (int i = 0; i < Vector<S>::kWidth; ++i) x.raw[i] = from[i < count ? i : 0];
+  for (int i = 0; i < Vector<S>::kWidth; ++i) x.raw[i] = i < count ? from[i] : 0;
   return x;
 }
 template <class S>

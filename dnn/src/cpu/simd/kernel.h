@@ -5,10 +5,8 @@
 #include "cpu/crossovers.h"
 #include "cpu/simd/lane.h"
 #include "lanes/cholesky.h"
-#include "lanes/eigh.h"
+#include "lanes/functions.h"
 #include "lanes/minors.h"
-#include "lanes/solve.h"
-#include "lanes/svd.h"
 
 namespace ladnn::cpu {
 namespace LADNN_ISA {
@@ -17,6 +15,11 @@ template <class Task>
 using ElementIn = std::remove_const_t<std::remove_pointer_t<decltype(Task{}.src.data)>>;
 template <class Task>
 using LaneFor = Lane<decltype(std::real(ElementIn<Task>{}))>;
+
+template <class Task>
+concept IsSingularFunction = requires(Task task) {
+  task.weights;
+};
 
 template <int N, int Columns, class Task>
 [[gnu::noinline, gnu::flatten]] void run_unrolled(const Task& given, const Job& job) {
@@ -27,7 +30,7 @@ template <int N, int Columns, class Task>
   int32_t* const info = job.info;
   for (int64_t first = job.first, end = job.end; first < end; first += L::kWidth) {
     L lane({first, static_cast<int>(end - first < L::kWidth ? end - first : L::kWidth)});
-    if constexpr (HasColumns<Task>) {
+    if constexpr (Columns > 0) {
       lane.store_info(info, lanes::run<N, Columns>(lane, task));
     } else if constexpr (N <= 4 && std::is_same_v<Task, DetTask<S, S>>) {
       lane.store_info(info, lanes::run_by_minors<N>(lane, task));
@@ -40,10 +43,12 @@ template <int N, int Columns, class Task>
 /// The unrolled function for this task, or null.
 template <class Task, int N = crossovers::kProfile<Task>.largest_unrolled>
 auto unrolled_for([[maybe_unused]] const Task& task) -> void (*)(const Task&, const Job&) {
-  if constexpr (N < 2 || !Isa::kUnrolls || !std::is_floating_point_v<ElementIn<Task>>) {
+  if constexpr (N < 2 || !Isa::kIsTuned || !std::is_floating_point_v<ElementIn<Task>>) {
     return nullptr;
   } else if (task.src.rows != N || task.src.cols != N) {
     return unrolled_for<Task, N - 1>(task);
+  } else if constexpr (IsSingularFunction<Task>) {
+    return task.columns.out.cols <= N ? run_unrolled<N, 0, Task> : nullptr;
   } else if constexpr (HasColumns<Task>) {
     if constexpr (N <= crossovers::kLargestUnrolledInverse &&
                   std::is_same_v<Task, SolveTask<ElementIn<Task>>>) {
@@ -56,11 +61,11 @@ auto unrolled_for([[maybe_unused]] const Task& task) -> void (*)(const Task&, co
 }
 
 /// Whether the few matrices at a batch's end finish sooner one by one, with all lanes sharing each
-/// one's right-hand sides. A factorisation costs as much as rows / 3 of those.
+/// one's right-hand sides. A factorisation costs about as much as rows / 2 of those.
 template <class Task>
 bool better_one_by_one([[maybe_unused]] const Task& task, [[maybe_unused]] int64_t count) {
-  if constexpr (HasColumns<Task>) {
-    const int64_t setup = task.src.rows / 3 + 2, columns = task.columns.out.cols;
+  if constexpr (HasColumns<Task> && !IsSingularFunction<Task>) {
+    const int64_t setup = task.src.rows / 2 + 6, columns = task.columns.out.cols;
     return count * (setup + 1 + columns / LaneFor<Task>::kWidth) < setup + columns;
   } else {
     return false;

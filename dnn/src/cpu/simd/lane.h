@@ -34,7 +34,7 @@ class Lane {
     Packing<S, T>::store(view, members_, {0, view.cols}, grid);
   }
 
-  /// Arrays have exactly the view's size, unless that is empty.
+  /// Arrays are fastest at exactly the view's size.
   template <class S, class Array>
   void load(const Matrices<const S>& view, Array& values) const {
     Flat<Array> flat;
@@ -42,7 +42,8 @@ class Lane {
       if constexpr (kMovesInline<Array>) load_dense(view, flat);
     } else {
       Flat<Array> spilled;  // so that only this branch takes an address
-      if (view.cols == 0) lanes::for_each(spilled.at, []<class T>(T& x) { x = T(V(0)); });
+      if (view.rows * view.cols < flat.kCount)
+        lanes::for_each(spilled.at, []<class T>(T& x) { x = T(V(0)); });
       load(Matrices(view), spilled.grid(view));
       flat.copy(spilled);
     }
@@ -99,7 +100,7 @@ class Lane {
     return true;
   }
 
-  // The lanes of a lone matrix share out its right-hand sides.
+  // The lanes of a lone matrix share out its right-hand sides, or its vectors.
   int64_t own_columns(int64_t all) const { return share_of(all) ? share_of(all) : all; }
   V first_own_column(int64_t all) const {
     V first(0);
@@ -116,6 +117,21 @@ class Lane {
   template <class S, class T>
   void store_columns(const Matrices<S>& view, int64_t first, Grid<T> grid) const {
     Packing<S, T>::store(view, members_, {first, grid.cols, share_of(view.cols)}, grid);
+  }
+  /// Calls `put(row, col, value)` on whole rows of `cols` entries, of which `held` has each lane's
+  /// own columns. A lane gets all of the rows, or its own if `shared`.
+  template <class Put>
+  void regroup(Grid<V> held, int cols, bool shared, Put put) const {
+    const Window across{0, 0, share_of(cols)}, down{0, 0, shared ? share_of(held.rows) : 0};
+    for (int i = 0; i < (down.share ? down.share : held.rows); ++i) {
+      for (int j = 0; !across.share && j < cols; ++j) put(i, j, held(i, j));
+      for (int j = 0; j < across.share; ++j) {
+        V square[kWidth];
+        for (int k = 0; k < kWidth; ++k) square[k] = held(down.start_of(k, held.rows) + i, j);
+        transpose(square);
+        for (int k = 0; k < kWidth; ++k) put(i, across.start_of(k, cols) + j, square[k]);
+      }
+    }
   }
   lanes::Status<V> gather_columns(lanes::Status<V> status) const {
     if (members_.count > 1 || !any(status.failed())) return status;
@@ -183,7 +199,8 @@ class Lane {
   template <class Array, class S>
   bool is_dense(const Matrices<S>& view) const {
     return kMovesInline<Array> &&
-           __builtin_expect(is_full() && view.cols > 0 && view.is_packed(), 1);
+           __builtin_expect(
+               is_full() && view.rows * view.cols == kElements<Array> && view.is_packed(), 1);
   }
   template <class S, class Array>
   void load_dense(const Matrices<const S>& view, Flat<Array>& flat) const {

@@ -1,7 +1,7 @@
 #include "cpu/simd/kernel.h"
-#include "lanes/looped/eigh.h"
+#include "lanes/looped/functions.h"
+#include "lanes/looped/generalized_eigh.h"
 #include "lanes/looped/qr.h"
-#include "lanes/looped/svd.h"
 
 namespace ladnn::cpu {
 
@@ -9,5 +9,8 @@ LADNN_KERNELS(QR);
 LADNN_KERNELS(HouseholderApply);
 LADNN_KERNELS(Eigh);
 LADNN_KERNELS(SVD);
+LADNN_KERNELS(GeneralizedEigh);
+LADNN_KERNELS(HermitianFunction);
+LADNN_KERNELS(Polar);
 
 }  // namespace ladnn::cpu

@@ -84,6 +84,15 @@ struct Vector {
     return of_bits(abs(size).bits() | (sign.bits() & sign_bit()));
   }
   friend Vector log(Vector x) { return of(xsimd::log(x.batch())); }
+  // The C library's are accurate over the whole range.
+  friend Vector exp(Vector x) {
+    for (int i = 0; i < kWidth; ++i) x.raw[i] = std::exp(S{x.raw[i]});
+    return x;
+  }
+  friend Vector pow(Vector x, Vector exponent) {
+    for (int i = 0; i < kWidth; ++i) x.raw[i] = std::pow(S{x.raw[i]}, S{exponent.raw[i]});
+    return x;
+  }
 
   friend Vector unit_scale(Vector x) {
     const Bits exponent = x.bits() & power(kBias + 1).bits();

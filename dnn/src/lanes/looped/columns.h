@@ -14,11 +14,13 @@ class ColumnChunks {
 
   template <class S>
   ColumnChunks(WorkspaceBundle& bundle, const Columns<S>& columns)
-      : x_(Grid<T>::take(bundle, columns.out.rows,
+      : x_(Grid<T>::take(bundle,
+                         columns.in.rows > columns.out.rows ? columns.in.rows : columns.out.rows,
                          columns.out.cols < kWidth ? columns.out.cols : kWidth)) {}
 
-  /// Calls `transform(x)` on each chunk. If the columns are those of the identity, row i has its 1
-  /// in column `one_in(i)`. `status` is that of the other inputs; the result is the matrix's.
+  /// Calls `transform(x)` on each chunk, which has the rows of the taller of input and output. If
+  /// the columns are those of the identity, row i has its 1 in column `one_in(i)`. `status` is that
+  /// of the other inputs; the result is the matrix's.
   template <class Lane, class S, class OneIn, class Transform>
   Status<V> run(Lane& lane, const Columns<S>& columns, Status<V> status, OneIn one_in,
                 Transform transform) const {
@@ -27,15 +29,18 @@ class ColumnChunks {
     for (int64_t first = 0; first < count; first += kWidth) {
       const Grid<T> x = x_.leading(x_.rows, count - first < kWidth ? count - first : kWidth);
       // A screen is fastest along the longer side.
-      const Grid<T> lines = x.cols < 4 ? x.transposed() : x;
+      const auto taint_of = [&](int64_t rows) {
+        const Grid<T> used = x.leading(static_cast<int>(rows), x.cols);
+        return taint(x.cols < 4 ? used.transposed() : used);
+      };
       if (columns.identity) {
         set_ones(x, lane.first_own_column(columns.out.cols) + constant<V>(first), one_in);
       } else {
         lane.load_columns(columns.in, first, x);
-        taint_in = taint_in + taint(lines);
+        taint_in = taint_in + taint_of(columns.in.rows);
       }
       transform(x);
-      taint_out = taint_out + taint(lines);
+      taint_out = taint_out + taint_of(columns.out.rows);
       lane.store_columns(columns.out, first, x);
     }
     status.code = select(has_non_finite(taint_in), constant<V>(kInfoNonFinite), status.code);
@@ -46,17 +51,6 @@ class ColumnChunks {
   }
 
  private:
-  template <class OneIn>
-  static void set_ones(Grid<T> x, V first_column, OneIn one_in) {
-    for (int i = 0; i < x.rows; ++i) {
-      V distance = one_in(i) - first_column;
-      for_each(x.row(i), [&](T& each) {
-        each = T(select(distance == V(0), V(1), V(0)));
-        distance = distance - V(1);
-      });
-    }
-  }
-
   Grid<T> x_;
 };
 

@@ -18,7 +18,7 @@ void reflect_hermitian(const T* v, T tau, Grid<T> a, T* p) {
     const T factor = v[j];
     T sum = factor * real(column[j]);
     for (int i = j + 1; i < n; ++i) {
-      const T entry = column[i];
+      T entry = column[i];
       p[i] = mul_add(entry, factor, p[i]);
       sum = mul_add(conj(entry), v[i], sum);
     }
@@ -36,6 +36,67 @@ void reflect_hermitian(const T* v, T tau, Grid<T> a, T* p) {
   }
 }
 
+/// A Hermitian matrix, and `count` of its eigenvectors.
+template <class T>
+class Eigensystem {
+  using V = Real<T>;
+
+ public:
+  Grid<T> a;
+
+  Eigensystem(WorkspaceBundle& bundle, int64_t n, int64_t count)
+      : a(Grid<T>::take(bundle, n, n)),
+        vectors_(Grid<T>::take(bundle, count, n)),
+        tau_(Line<T>::take(bundle, n - 1)),
+        product_(Line<T>::take(bundle, n)),
+        iteration_(bundle, n, count > 0) {}
+
+  template <class Lane, class S>
+  Status<V> load(Lane& lane, const Matrices<const S>& src) const {
+    lane.load(src, a.transposed());
+    drop_imaginary_parts(a.diagonal());
+    Status<V> status;
+    status.report(has_non_finite(taint(a, Part::upper())), kInfoNonFinite);
+    return status;
+  }
+
+  /// Finds the `values` of the matrix times a power of two, and returns that power.
+  template <class Lane>
+  LADNN_STEP V solve(const Lane& lane, Status<V>& status) {
+    const V scale = normalise_part(a, Part::upper());
+    tridiagonalise();
+    iteration_.diagonalise(lane, status);
+    return scale;
+  }
+  Line<V> values() const { return iteration_.d; }
+
+  /// The vectors from `first` on, one in each row. If `shared`, only the lane's own of them.
+  template <class Lane>
+  LADNN_STEP Grid<T> form_vectors(const Lane& lane, int first, bool shared) const {
+    const int count = vectors_.rows;
+    const Grid<T> x = vectors_.leading(shared ? lane.own_columns(count) : count, a.rows);
+    iteration_.embed(lane, 0, first, count, shared, x);
+    multiply_by_q(a.from(0, 1), tau_, x.from(0, 1));
+    return x;
+  }
+
+ private:
+  void tridiagonalise() const {
+    const Grid<T> h{a.data, a.rows, a.cols, a.row_step};
+    for (int k = 0; k < tau_.size; ++k) {
+      const Line<T> v = h.row(k).from(k + 1);
+      tau_[k] = make_reflector(v);
+      iteration_.e[k] = real(std::exchange(v[0], constant<T>(1)));
+      reflect_hermitian(v.data, tau_[k], h.from(k + 1, k + 1), product_.data);
+    }
+    for (int k = 0; k < h.rows; ++k) iteration_.d[k] = real(h(k, k));
+  }
+
+  Grid<T> vectors_;
+  Line<T> tau_, product_;
+  Iteration<V, 1> iteration_;
+};
+
 template <class Lane, class S, class R>
 class Looped<Lane, EighTask<S, R>> {
   using T = typename Lane::template Value<S>;
@@ -43,55 +104,28 @@ class Looped<Lane, EighTask<S, R>> {
 
  public:
   Looped(const EighTask<S, R>& task, WorkspaceBundle& bundle)
-      : task_(task),
-        a_(Grid<T>::take(bundle, task.src.rows, task.src.rows)),
-        vectors_(Grid<T>::take(bundle, task.vectors.cols, task.vectors.cols)),
-        tau_(Line<T>::take(bundle, task.src.rows - 1)),
-        product_(Line<T>::take(bundle, task.src.rows)),
-        iteration_(bundle, task.src.rows, task.vectors.cols > 0) {}
+      : task_(task), system_(bundle, task.src.rows, task.vectors.cols) {}
 
-  Status<V> run(Lane& lane) const {
-    const Part held = Part::upper();
-    lane.load(task_.src, a_.transposed());
-    drop_imaginary_parts(a_.diagonal());
-    Status<V> status;
-    status.report(has_non_finite(taint(a_, held)), kInfoNonFinite);
-    const V unscale = inverse_scale(normalise_part(a_, held));
-    tridiagonalise();
-    iteration_.diagonalise(status);
+  Status<V> run(Lane& lane) {
+    Status<V> status = system_.load(lane, task_.src);
+    const V unscale = inverse_scale(system_.solve(lane, status));
+    const Line<V> values = system_.values().from(task_.first).leading(task_.values.cols);
+    for_each(values, [&](V& x) { x = fma(x, unscale, V(0)); });
+    store_values(lane, task_.values, values, status);
+    if (task_.vectors.cols == 0) return status;
 
-    const Grid<V> values = Grid<V>::of(iteration_.d);
-    for_each(iteration_.d, [&](V& x) { x = fma(x, unscale, V(0)); });
-    status.report(has_non_finite(taint(values)), kInfoOverflow);
-    store_grid(lane, task_.values, values, status);
-    if (vectors_.rows == 0) return status;
-
-    embed(iteration_.factors[0], vectors_);
-    multiply_by_q(a_.from(0, 1), tau_, vectors_.from(0, 1));
-    for (int j = 0; j < vectors_.rows; ++j) {
-      Line<T> vector = vectors_.row(j);
+    const Grid<T> vectors = system_.form_vectors(lane, task_.first, /*shared=*/true);
+    for (int j = 0; j < vectors.rows; ++j) {
+      Line<T> vector = vectors.row(j);
       fix_phase(vector);
     }
-    store_grid(lane, task_.vectors, vectors_.transposed(), status);
+    store_own_columns(lane, task_.vectors, vectors.transposed(), status);
     return status;
   }
 
  private:
-  void tridiagonalise() const {
-    const Grid<T> a{a_.data, a_.rows, a_.cols, a_.row_step};
-    for (int k = 0; k < tau_.size; ++k) {
-      const Line<T> v = a.row(k).from(k + 1);
-      tau_[k] = make_reflector(v);
-      iteration_.e[k] = real(std::exchange(v[0], constant<T>(1)));
-      reflect_hermitian(v.data, tau_[k], a.from(k + 1, k + 1), product_.data);
-    }
-    for (int k = 0; k < a.rows; ++k) iteration_.d[k] = real(a(k, k));
-  }
-
   const EighTask<S, R>& task_;
-  Grid<T> a_, vectors_;
-  Line<T> tau_, product_;
-  Iteration<V, 1> iteration_;
+  Eigensystem<T> system_;
 };
 
 }  // namespace ladnn::lanes

@@ -25,6 +25,7 @@ struct Line {
   }
   T& operator[](int i) const { return data[i * step]; }
   Line from(int i) const { return {data + i * step, size - i, step}; }
+  Line leading(int64_t count) const { return {data, static_cast<int>(count), step}; }
 };
 
 template <class T>
@@ -151,6 +152,19 @@ LADNN_STEP void fill_identity(const Grid<T>& a) {
   fill(a.diagonal(), constant<T>(1));
 }
 
+/// Some columns of a matrix whose row i has a 1 in column `one_in(i)`, and zeros elsewhere.
+template <class T, class OneIn>
+void set_ones(Grid<T> x, Real<T> first_column, OneIn one_in) {
+  using V = Real<T>;
+  for (int i = 0; i < x.rows; ++i) {
+    V distance = one_in(i) - first_column;
+    for_each(x.row(i), [&](T& each) {
+      each = T(select(distance == V(0), V(1), V(0)));
+      distance = distance - V(1);
+    });
+  }
+}
+
 template <class T>
 void drop_imaginary_parts(Line<T> x) {
   if constexpr (kIsComplex<T>) for_each(x, [](T& each) { each = T(real(each)); });
@@ -210,6 +224,20 @@ template <class Lane, class S, class T, class V>
 void store_grid(Lane& lane, const Matrices<S>& dst, Grid<T> values, Status<V> status) {
   lane.store(dst, values);
   lane.poison_if(status.failed(), dst);
+}
+
+/// The same for the lane's own columns.
+template <class Lane, class S, class T, class V>
+void store_own_columns(Lane& lane, const Matrices<S>& dst, Grid<T> values, Status<V> status) {
+  lane.store_columns(dst, 0, values);
+  lane.poison_if(status.failed(), dst);
+}
+
+/// Stores eigenvalues or singular values, which may have overflowed.
+template <class Lane, class R, class V>
+void store_values(Lane& lane, const Matrices<R>& dst, Line<V> values, Status<V>& status) {
+  status.report(has_non_finite(taint(Grid<V>::of(values))), kInfoOverflow);
+  store_grid(lane, dst, Grid<V>::of(values), status);
 }
 
 /// An operator's algorithm for any size. It has a constructor from `(task, WorkspaceBundle&)` that

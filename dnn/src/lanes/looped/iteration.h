@@ -14,18 +14,20 @@ class Iteration {
  public:
   /// The diagonal, and the entries beside it, scaled to about 1.
   Line<V> d, e;
-  /// A vector in each row; empty if they are not wanted.
-  Grid<V> factors[Sides];
 
   Iteration(WorkspaceBundle& bundle, int64_t n, bool want_factors)
       : d(Line<V>::take(bundle, n)), e(Line<V>::take(bundle, n - 1)) {
     const int64_t side = want_factors ? n : 0;
-    for (Grid<V>& factor : factors) factor = Grid<V>::take(bundle, side, side);
+    for (Grid<V>& factor : factors_) factor = Grid<V>::take(bundle, side, side);
   }
 
   /// Leaves the eigenvalues in `d` in rising order, or the singular values in falling order.
-  LADNN_STEP void diagonalise(Status<V>& status) const {
-    for (const Grid<V>& factor : factors) fill_identity(factor);
+  template <class Lane>
+  LADNN_STEP void diagonalise(const Lane& lane, Status<V>& status) {
+    for (Grid<V>& factor : factors_) {
+      factor.cols = static_cast<int>(lane.own_columns(factor.rows));
+      set_ones(factor, lane.first_own_column(factor.rows), constant<V, int>);
+    }
     const V negligible = V(kEpsilon<V> / 2) * max(V(1), max(largest_part(d), largest_part(e)));
     V stalled(0), couplings(-1);
     for (int end = e.size; end > 0;) {
@@ -45,6 +47,18 @@ class Iteration {
       }
     }
     sort();
+  }
+
+  /// Puts `count` vectors of a factor, from `first` on, in the corner of the identity. If `shared`,
+  /// a lane gets only its own of them.
+  template <class Lane, class T>
+  LADNN_STEP void embed(const Lane& lane, int side, int first, int count, bool shared,
+                        const Grid<T>& vectors) const {
+    const Grid<T> x = vectors;
+    if (x.cols != d.size) fill_identity(x);
+    const Grid<V> wanted = factors_[side].from(first, 0).leading(count, factors_[side].cols);
+    // An identity rotation on a neighbour's behalf can turn -0 into +0. Adding 0 hides that.
+    lane.regroup(wanted, d.size, shared, [&](int i, int j, V entry) { x(i, j) = T(entry + V(0)); });
   }
 
  private:
@@ -108,9 +122,9 @@ class Iteration {
   template <class Mask>
   void rotate(int side, int i, Mask inside, Givens<V> rotation) const {
     const Givens<V> own{select(inside, rotation.cosine, V(1)), select(inside, rotation.sine, V(0))};
-    const int n = factors[side].cols;
+    const int n = factors_[side].cols;
     if (n == 0) return;
-    V *x = &factors[side](i, 0), *y = &factors[side](i + 1, 0);
+    V *x = &factors_[side](i, 0), *y = &factors_[side](i + 1, 0);
     for (int j = 0; j < n; ++j) {
       V upper = x[j], lower = y[j];
       own.apply(upper, lower);
@@ -190,24 +204,17 @@ class Iteration {
         swap_if(source == label, own, other);
       });
       d[k] = Sides == 1 ? own : abs(own);
-      if (factors[0].rows == 0) continue;
-      for (const Grid<V>& factor : factors) swap_rows(factor, k, source, k + 1);
+      if (factors_[0].rows == 0) continue;
+      for (const Grid<V>& factor : factors_) swap_rows(factor, k, source, k + 1);
       if constexpr (Sides == 2) {
-        Line<V> vector = factors[0].row(k);
+        Line<V> vector = factors_[0].row(k);
         multiply(vector, copysign(V(1), own));
       }
     }
   }
-};
 
-/// Sets x to the identity, with a real factor in its corner. An identity rotation on a neighbour's
-/// behalf can turn -0 into +0, and adding 0 makes that invisible.
-template <class T>
-void embed(Grid<Real<T>> factor, Grid<T> x) {
-  if (x.rows != factor.rows || x.cols != factor.cols) fill_identity(x);
-  for (int i = 0; i < factor.rows; ++i) {
-    for (int j = 0; j < factor.cols; ++j) x(i, j) = T(factor(i, j) + Real<T>(0));
-  }
-}
+  // A vector in each row, or at least the lane's own columns; empty if they are not wanted.
+  Grid<V> factors_[Sides];
+};
 
 }  // namespace ladnn::lanes

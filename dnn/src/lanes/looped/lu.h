@@ -37,6 +37,11 @@ struct Elimination {
                        a.from(0, k + 1).leading(k, a.cols - k - 1).transposed(), a.row(k));
     }
   }
+
+  /// The product of these is the determinant.
+  T signed_pivot(int k) const {
+    return select(pivots[k] == constant<V>(k + 1), lu(k, k), -lu(k, k));
+  }
 };
 
 template <class Lane, class S>
@@ -85,10 +90,7 @@ class Looped<Lane, DetTask<S, R>> {
       det.exponent = det.exponent - scale_exponent(normalise(row));
     }
     factors_.factor();
-    for (int k = 0; k < a.rows; ++k) {
-      const auto in_place = factors_.pivots[k] == constant<V>(k + 1);
-      det = det * WideProduct<T>::of(select(in_place, a(k, k), -a(k, k)));
-    }
+    for (int k = 0; k < a.rows; ++k) det = det * WideProduct<T>::of(factors_.signed_pivot(k));
     store_determinant(lane, task_, det, status);
     return status;
   }

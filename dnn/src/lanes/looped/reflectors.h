@@ -27,7 +27,7 @@ LADNN_STEP void reflect_rows(const Line<T>& vector, const T& factor, const Grid<
       x(first + j, 0) = x(first + j, 0) - dots[j];
     }
     for (int i = 1; i < x.cols; ++i) {
-      const T entry = v[i];
+      T entry = v[i];  // GCC keeps a const copy of a complex vector in memory
       LADNN_UNROLL
       for (int j = 0; j < Width; ++j) x(first + j, i) = mul_add(-entry, dots[j], x(first + j, i));
     }

@@ -1,0 +1,473 @@
+// Defines `LoneKernel` for this instruction set: the operators on a `Sheet`. Each takes its scratch
+// in its constructor, and `run(index)` writes one matrix's outputs and returns its `info`.
+#include "cpu/simd/lane.h"
+#include "cpu/simd/sheet.h"
+#include "lanes/looped/reflectors.h"
+#include "lanes/lu.h"
+
+namespace ladnn::cpu {
+namespace LADNN_ISA {
+
+template <class Task>
+class Lone;
+
+template <class S>
+int32_t withdraw(int32_t info, int64_t index, const Matrices<S>& output) {
+  S* matrix = output.at(index);
+  for (int64_t i = 0; i < output.rows * output.cols; ++i) matrix[i] = lanes::kNaN<S>;
+  return info;
+}
+
+/// 1-based, or 0 if there is none.
+template <class S>
+int32_t first_zero(Line<S> x) {
+  for (int k = 0; k < x.size; ++k) {
+    if (x[k] == 0) return k + 1;
+  }
+  return 0;
+}
+
+/// The sheet holds the transposed factor, so that a column is a row of vectors.
+template <class S>
+class Lone<CholeskyTask<S>> {
+  using V = Vector<S>;
+
+ public:
+  Lone(const CholeskyTask<S>& task, WorkspaceBundle& bundle)
+      : task_(task), u_(Sheet<S>::take(bundle, task.src.rows, task.src.rows)) {}
+
+  int32_t run(int64_t index) const {
+    if (!load(index)) return withdraw(kInfoNonFinite, index, task_.dst);
+    if (const int32_t info = factor()) return withdraw(info, index, task_.dst);
+    if (task_.dst.col_stride == 1) {
+      u_.mirror(/*upwards=*/false);
+      u_.store(task_.dst, index, Part::lower());
+    } else {
+      u_.store(task_.dst.transposed(), index, Part::upper());
+    }
+    return kInfoSuccess;
+  }
+
+ private:
+  bool load(int64_t index) const {
+    if (task_.src.row_stride == 1) return u_.load(task_.src.transposed(), index, Part::upper());
+    const bool finite = u_.load(task_.src, index, Part::lower());
+    u_.mirror(/*upwards=*/true);
+    return finite;
+  }
+
+  int32_t factor() const {
+    const Grid<S> l = u_.numbers().transposed();
+    int32_t info = 0;
+    for_tiles<kBand<S>>(l.rows, [&]<int Height>(int first, Tile<Height>) {
+      if (info) return;
+      const Grid<V> u = u_.vectors.from(0, first / V::kWidth);
+      const Grid<V> band = u.from(first, 0).leading(Height, u.cols);
+      subtract_product(band, l.from(first, 0), u.leading(first, u.cols));
+      const Grid<S> corner = l.from(first, first);
+      V inverses[Height];
+      S roots[Height];
+      substitute_tile<Height>(corner, band.column(0), [&](int k, V row) {
+        const S minor = row.raw[first % V::kWidth + k];
+        if (!(minor > 0) && !info) info = first + k + 1;
+        const lanes::Root<V> root{V(minor)};
+        roots[k] = root.value.raw[0];
+        return row * (inverses[k] = root.inverse);
+      });
+      for (int j = 1; j < band.cols; ++j) {
+        substitute_tile<Height>(corner, band.column(j),
+                                [&](int k, V x) { return x * inverses[k]; });
+      }
+      for (int k = 0; k < Height; ++k) corner(k, k) = roots[k];
+    });
+    return info;
+  }
+
+  const CholeskyTask<S>& task_;
+  Sheet<S> u_;
+};
+
+/// Crout's elimination, a column of vectors at a time. Such a panel is transposed while its pivots
+/// are chosen.
+template <class S>
+class Factors {
+  using V = Vector<S>;
+  static constexpr int kWidth = V::kWidth;
+
+ public:
+  Sheet<S> lu;
+  /// From 0.
+  Line<int32_t> pivots;
+
+  Factors(WorkspaceBundle& bundle, int64_t rows, int64_t cols)
+      : lu(Sheet<S>::take(bundle, rows, cols)),
+        pivots(Line<int32_t>::take(bundle, rows < cols ? rows : cols)),
+        panel_(Sheet<S>::take(bundle, kWidth, rows)) {}
+
+  LADNN_STEP void factor() const {
+    const Grid<V> a = lu.vectors;
+    const Grid<S> l = lu.numbers();
+    for (int v = 0, first = 0; first < pivots.size; ++v, first += kWidth) {
+      subtract_product(a.from(first, v).leading(a.rows - first, 1), l.from(first, 0),
+                       a.from(0, v).leading(first, 1));
+      factor_panel(v, first);
+      if (v + 1 == a.cols) break;
+      const int height = pivots.size - first < kWidth ? pivots.size - first : kWidth;
+      const Grid<V> band = a.from(first, v + 1).leading(height, a.cols - v - 1);
+      subtract_product(band, l.from(first, 0), a.from(0, v + 1).leading(first, band.cols));
+      substitute(l.from(first, first), Triangle::Unit, band);
+    }
+  }
+
+ private:
+  void factor_panel(int v, int first) const {
+    const Sheet<S> panel = panel_.first_columns(lu.rows() - first), whole = lu;
+    const Grid<V> a = whole.vectors.from(first, v), p = panel.vectors;
+    for (int t = 0; t < p.cols; ++t) {
+      copy_transposed(&a(t * kWidth, 0), a.row_step, &p(0, t), p.row_step);
+    }
+    const int width = whole.cols - first < kWidth ? whole.cols - first : kWidth;
+    for (int k = 0; k < width && k < panel.cols; ++k) {
+      const int pivot = find_pivot(panel, k);
+      eliminate(panel, k, pivot, width);
+      pivots[first + k] = first + pivot;
+      if (a.cols + v > 1) whole.swap_rows(first + k, first + pivot);
+    }
+    for (int t = 0; t < p.cols; ++t) {
+      copy_transposed(&p(0, t), p.row_step, &a(t * kWidth, 0), a.row_step);
+    }
+  }
+
+  // As in `lanes::find_largest`, a NaN wins only on the diagonal.
+  static int find_pivot(const Sheet<S>& panel, int k) {
+    const V* column = &panel.vectors(k, 0);
+    const int count = panel.vectors.cols;
+    const V head = select(lane_numbers<S>() >= lanes::constant<V>(k), abs(column[0]), V(-1));
+    V best = max(head, abs(V(panel.numbers()(k, k))));
+    for (int t = 1; t < count; ++t) best = max(abs(column[t]), best);
+    best = largest_lane(best);
+    // From the end, so that no branch depends on where the pivot is.
+    int found = k;
+    for (int t = count - 1; t >= 0; --t) {
+      const unsigned hits = bits_of((t > 0 ? abs(column[t]) : head) == best);
+      const int first_hit = t * kWidth + __builtin_ctz(hits | 1U << kWidth);
+      found ^= (found ^ first_hit) & -static_cast<int>(hits != 0);
+    }
+    return found;
+  }
+
+  static void eliminate(const Sheet<S>& panel, int k, int pivot, int width) {
+    const Grid<S> entries = panel.numbers();
+    const lanes::Divisor<V> divisor{V(entries(k, pivot))};
+    for (int j = 0; j < width; ++j) std::swap(entries(j, k), entries(j, pivot));
+    const int count = panel.vectors.cols;
+    const auto below = lane_numbers<S>() > lanes::constant<V>(k);
+    V* column = &panel.vectors(k, 0);
+    const V head = select(below, divisor.divide(column[0]), column[0]);
+    column[0] = head;
+    for (int t = 1; t < count; ++t) column[t] = divisor.divide(column[t]);
+    for (int j = k + 1; j < width; ++j) {
+      const V factor(entries(j, k));
+      V* other = &panel.vectors(j, 0);
+      other[0] = select(below, fma(-head, factor, other[0]), other[0]);
+      for (int t = 1; t < count; ++t) other[t] = fma(-column[t], factor, other[t]);
+    }
+  }
+
+  Sheet<S> panel_;
+};
+
+template <class S>
+class Lone<LUTask<S>> {
+ public:
+  Lone(const LUTask<S>& task, WorkspaceBundle& bundle)
+      : task_(task), factors_(bundle, task.src.rows, task.src.cols) {}
+
+  int32_t run(int64_t index) const {
+    const int32_t info = factor(index);
+    int32_t* pivots = task_.pivots.at(index);
+    for (int k = 0; k < factors_.pivots.size; ++k) pivots[k] = (info ? k : factors_.pivots[k]) + 1;
+    if (info) return withdraw(info, index, task_.lu);
+    factors_.lu.store(task_.lu, index);
+    return first_zero(factors_.lu.numbers().diagonal());
+  }
+
+ private:
+  int32_t factor(int64_t index) const {
+    if (!factors_.lu.load(task_.src, index)) return kInfoNonFinite;
+    factors_.factor();
+    return factors_.lu.is_finite() ? kInfoSuccess : kInfoOverflow;
+  }
+
+  const LUTask<S>& task_;
+  Factors<S> factors_;
+};
+
+template <class S>
+class Lone<DetTask<S, S>> {
+  using V = Vector<S>;
+  using Product = lanes::WideProduct<V>;
+
+ public:
+  Lone(const DetTask<S, S>& task, WorkspaceBundle& bundle)
+      : task_(task), factors_(bundle, task.src.rows, task.src.rows) {}
+
+  int32_t run(int64_t index) const {
+    Product det{V(1), V(0)};
+    const int32_t info = factors_.lu.load(task_.src, index) ? multiply_out(det) : kInfoNonFinite;
+    Lane<S> lane({index, 1});
+    lanes::store_determinant(lane, task_, det, {lanes::constant<V>(info)});
+    return info;
+  }
+
+ private:
+  int32_t multiply_out(Product& det) const {
+    const Sheet<S>& a = factors_.lu;
+    for (int i = 0; i < a.rows(); ++i) {
+      Line<V> row = a.vectors.row(i);
+      const V scale = unit_scale(largest_lane(lanes::largest_part(row)));
+      lanes::multiply(row, scale);
+      det.exponent = det.exponent - scale_exponent(scale);
+    }
+    factors_.factor();
+    const Line<S> diagonal = a.numbers().diagonal();
+    for (int k = 0; k < diagonal.size; ++k) {
+      const V entry(diagonal[k]);
+      det = det * Product::of(factors_.pivots[k] == k ? entry : -entry);
+    }
+    if (!any(lanes::has_non_finite(det.mantissa))) return kInfoSuccess;
+    det.mantissa = V(0);
+    return first_zero(diagonal) ? kInfoSuccess : kInfoOverflow;
+  }
+
+  const DetTask<S, S>& task_;
+  Factors<S> factors_;
+};
+
+/// As `lanes::ColumnChunks`.
+template <class S>
+class Chunks {
+  static constexpr int64_t kMostColumns = 6 * Vector<S>::kWidth;
+
+ public:
+  Chunks(WorkspaceBundle& bundle, const Columns<S>& columns)
+      : columns_(columns),
+        x_(Sheet<S>::take(bundle, columns.out.rows,
+                          columns.out.cols < kMostColumns ? columns.out.cols : kMostColumns)) {}
+
+  /// `info` is that of the other inputs.
+  template <class Transform>
+  int32_t run(int64_t index, int32_t info, Transform transform) const {
+    for (int64_t first = 0, all = columns_.out.cols; first < all; first += x_.cols) {
+      const Sheet<S> x = x_.first_columns(all - first < x_.cols ? all - first : x_.cols);
+      if (columns_.identity) {
+        for (int i = 0; i < x.rows(); ++i) lanes::fill(x.vectors.row(i), Vector<S>(0));
+        lanes::fill(x.numbers().from(first, 0).diagonal(), S(1));
+      } else if (!x.load(columns_.in, index, {}, first)) {
+        info = kInfoNonFinite;
+      }
+      if (info) continue;
+      transform(x);
+      if (!x.is_finite()) info = kInfoOverflow;
+      x.store(columns_.out, index, {}, first);
+    }
+    return info ? withdraw(info, index, columns_.out) : info;
+  }
+
+ private:
+  const Columns<S>& columns_;
+  Sheet<S> x_;
+};
+
+template <class S>
+class Lone<SolveTask<S>> {
+ public:
+  Lone(const SolveTask<S>& task, WorkspaceBundle& bundle)
+      : task_(task),
+        factors_(bundle, task.src.rows, task.src.rows),
+        chunks_(bundle, task.columns) {}
+
+  int32_t run(int64_t index) {
+    if (const S* src = task_.src.at(index); std::exchange(factored_, src) != src) {
+      info_ = factor(index);
+    }
+    const Grid<S> a = factors_.lu.numbers();
+    return chunks_.run(index, info_, [&](const Sheet<S>& x) {
+      for (int k = 0; k < a.rows; ++k) x.swap_rows(k, factors_.pivots[k]);
+      substitute(a, Triangle::Unit, x.vectors);
+      substitute(a.reversed(), Triangle::Stored, x.vectors.upside_down());
+    });
+  }
+
+ private:
+  int32_t factor(int64_t index) const {
+    if (!factors_.lu.load(task_.src, index)) return kInfoNonFinite;
+    factors_.factor();
+    if (const int32_t info = first_zero(factors_.lu.numbers().diagonal())) return info;
+    return factors_.lu.is_finite() ? kInfoSuccess : kInfoOverflow;
+  }
+
+  const SolveTask<S>& task_;
+  Factors<S> factors_;
+  Chunks<S> chunks_;
+  const S* factored_ = nullptr;
+  int32_t info_ = 0;
+};
+
+/// The factors are read where they lie. NaN or Inf among them always reaches the result, so they
+/// are screened only after a failure.
+template <class S>
+class Lone<SubstitutionTask<S>> {
+ public:
+  Lone(const SubstitutionTask<S>& task, WorkspaceBundle& bundle)
+      : task_(task), chunks_(bundle, task.columns) {}
+
+  int32_t run(int64_t index) const {
+    const Matrices<const S>& src = task_.src;
+    const auto n = static_cast<int>(src.rows);
+    const Grid<S> a{const_cast<S*>(src.at(index)), n, n, src.row_stride, src.col_stride};
+    const Line<const int32_t> pivots{task_.pivots.at(index), static_cast<int>(task_.pivots.cols),
+                                     task_.pivots.col_stride};
+    const int32_t info = chunks_.run(index, check(a, pivots), [&](const Sheet<S>& x) {
+      for (int k = 0; !task_.swaps_last && k < pivots.size; ++k) x.swap_rows(k, pivots[k] - 1);
+      substitute(a, task_.lower, x.vectors);
+      substitute((task_.mirrored ? a.transposed() : a).reversed(), task_.upper,
+                 x.vectors.upside_down());
+      for (int k = pivots.size - 1; task_.swaps_last && k >= 0; --k) x.swap_rows(k, pivots[k] - 1);
+    });
+    for (int i = 0; info && i < n; ++i) {
+      const Line<S> row = lanes::row_of_part(a, i, task_.part());
+      for (int j = 0; j < row.size; ++j) {
+        if (!__builtin_isfinite(row[j])) return kInfoNonFinite;
+      }
+    }
+    return info;
+  }
+
+ private:
+  int32_t check(Grid<S> a, Line<const int32_t> pivots) const {
+    for (int k = 0; k < pivots.size; ++k) {
+      if (pivots[k] < 1 || pivots[k] > pivots.size) return kInfoBadPivot;
+    }
+    return task_.has_diagonal() ? first_zero(a.diagonal()) : kInfoSuccess;
+  }
+
+  const SubstitutionTask<S>& task_;
+  Chunks<S> chunks_;
+};
+
+/// The lanes hold neighbouring columns, and every lane makes each reflector.
+template <class S>
+class Lone<QRTask<S>> {
+  using V = Vector<S>;
+  static constexpr int kWidth = V::kWidth;
+
+ public:
+  Lone(const QRTask<S>& task, WorkspaceBundle& bundle)
+      : task_(task),
+        a_(Sheet<S>::take(bundle, task.src.rows, task.src.cols)),
+        q_(Sheet<S>::take(bundle, task.q.rows, task.q.cols)),
+        tau_(Line<S>::take(bundle, a_.numbers().diagonal().size)),
+        reflectors_(Grid<S>::take(bundle, tau_.size, task.src.rows)),
+        reflector_(Line<V>::take(bundle, task.src.rows)),
+        unscale_(Line<V>::take(bundle, a_.vectors.cols)) {}
+
+  int32_t run(int64_t index) const {
+    if (!a_.load(task_.src, index)) return withdraw_all(kInfoNonFinite, index);
+    if (!triangularise()) return withdraw_all(kInfoOverflow, index);
+    if (task_.tau.cols) {
+      const Grid<S> a = a_.numbers();
+      for (int k = 0; k < tau_.size; ++k) {
+        task_.tau.at(index)[k] = tau_[k];
+        for (int i = k + 1; i < a.rows; ++i) a(i, k) = reflectors_(k, i);
+      }
+    }
+    a_.store(task_.r, index, task_.tau.cols ? Part{} : Part::upper());
+    if (q_.cols == 0) return kInfoSuccess;
+    form_q();
+    q_.store(task_.q, index);
+    return kInfoSuccess;
+  }
+
+ private:
+  int32_t withdraw_all(int32_t info, int64_t index) const {
+    withdraw(info, index, task_.q);
+    withdraw(info, index, task_.r);
+    return withdraw(info, index, task_.tau);
+  }
+
+  Line<V> broadcast(Line<S> x) const {
+    for (int i = 0; i < x.size; ++i) reflector_.data[i] = V(x[i]);
+    return reflector_.leading(x.size);
+  }
+
+  // Says whether R is finite. What lies below it is rounding error.
+  bool triangularise() const {
+    const Grid<V> columns = a_.vectors.transposed();
+    const Grid<S> a = a_.numbers();
+    for (int j = 0; j < columns.rows; ++j) {
+      Line<V> column = columns.row(j);
+      unscale_[j] = inverse_scale(lanes::normalise(column));
+    }
+    for (int k = 0; k < tau_.size; ++k) {
+      const Line<V> v = broadcast(a.column(k).from(k));
+      const V tau = lanes::make_reflector(v);
+      lanes::reflect_rows(v, tau, columns.from((k + 1) / kWidth, k));
+      for (int i = 0; i < v.size; ++i) reflectors_(k, k + i) = v[i].raw[0];
+      tau_[k] = tau.raw[0];
+      a(k, k) = v[0].raw[0];
+    }
+    for (int j = 0; j < columns.rows; ++j) {
+      Line<V> column = columns.row(j);
+      lanes::multiply(column, unscale_[j]);
+    }
+    return a_.is_finite();
+  }
+
+  void form_q() const {
+    for (int i = 0; i < q_.rows(); ++i) lanes::fill(q_.vectors.row(i), V(0));
+    lanes::fill(q_.numbers().diagonal(), S(1));
+    for (int k = tau_.size - 1; k >= 0; --k) {
+      lanes::reflect_rows(broadcast(reflectors_.row(k).from(k)), V(tau_[k]),
+                          q_.vectors.transposed().from(k / kWidth, k));
+    }
+  }
+
+  const QRTask<S>& task_;
+  Sheet<S> a_, q_;
+  Line<S> tau_;
+  Grid<S> reflectors_;
+  Line<V> reflector_, unscale_;
+};
+
+}  // namespace LADNN_ISA
+
+template <class Isa, class Task>
+[[gnu::flatten]] size_t LoneKernel<Isa, Task>::scratch_in_bytes(const Task& task) {
+  WorkspaceBundle bundle;
+  [[maybe_unused]] const LADNN_ISA::Lone<Task> algorithm(task, bundle);
+  return bundle.size_in_bytes();
+}
+
+template <class Isa, class Task>
+[[gnu::flatten]] void LoneKernel<Isa, Task>::run(const Task& task, const Job& job) {
+  WorkspaceBundle bundle(job.scratch);
+  LADNN_ISA::Lone<Task> algorithm(task, bundle);
+  for (int64_t index = job.first; index < job.end; ++index) {
+    const int32_t info = algorithm.run(index);
+    if (job.info) job.info[job.order.offset(index)] = info;
+  }
+}
+
+#define LADNN_LONE_KERNELS(Opr)                                   \
+  template struct LoneKernel<LADNN_ISA::Isa, TaskOf<Opr, float>>; \
+  template struct LoneKernel<LADNN_ISA::Isa, TaskOf<Opr, double>>
+
+LADNN_LONE_KERNELS(Cholesky);
+LADNN_LONE_KERNELS(LU);
+LADNN_LONE_KERNELS(Det);
+LADNN_LONE_KERNELS(Solve);
+LADNN_LONE_KERNELS(TriangularSolve);
+LADNN_LONE_KERNELS(QR);
+
+}  // namespace ladnn::cpu
