@@ -20,11 +20,9 @@ LADNN_DEVICE int32_t factor_cholesky(const Team<N>& team, Tile<T, N>& tile, T (&
     // The next thread needs no one else's entry for its minor, which shortens the chain of steps.
     if (k + 1 < N) next_minor = lanes::real(lanes::mul_add(-entry, lanes::conj(entry), a[k + 1]));
     tile[k][team.lane] = entry;
-    a[k] = team.lane > k ? entry : lanes::zero<T>();
-    if (team.lane == k) {
-      a[k] = T(root.value);
-      positive = minor > 0;
-    }
+    // Under a branch, the compiler would index by the lane and move the row out of registers.
+    a[k] = lanes::select(team.lane == k, T(root.value), team.lane > k ? entry : lanes::zero<T>());
+    if (team.lane == k) positive = minor > 0;
     sync_warp();
     tile[k].visit(k + 1, N,
                   [&](int j, T other) { a[j] = lanes::mul_add(-entry, lanes::conj(other), a[j]); });
