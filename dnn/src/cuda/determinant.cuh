@@ -31,7 +31,7 @@ struct ScalarStore {
 
   template <class S>
   LADNN_DEVICE void store(const Matrices<S>& dst, S value) const {
-    store_element(advance(dst.data, dst.storage, dst.batch.offset(index)), dst.storage, value);
+    Stored<S>(dst).store(dst.at(index), value);
   }
 };
 

@@ -19,7 +19,7 @@ LADNN_PORTABLE V room_for(const HermitianFunctionTask<S>& task, V w, V scale) {
   // Bounds on the base-2 logarithm of the result.
   const V binade = constant<V>(task.exponent > 0) - scale_exponent(unit_scale(x));
   const V size = task.function == Function::Exp ? x * V(1.5) : binade * constant<V>(task.exponent);
-  const auto is_large = size > constant<V>(std::numeric_limits<Scalar<V>>::max_exponent - 3);
+  const auto is_large = size > constant<V>(std::numeric_limits<Scalar<V>>::max_exponent - 16);
   return select(is_large, V(kRoom<V>), V(1));
 }
 
@@ -41,7 +41,8 @@ LADNN_PORTABLE V function_of(const HermitianFunctionTask<S>& task, V w, V larges
   V first = select(in_range, x, w);
   const bool is_power = task.function == Function::Power;
   if (!is_power || task.exponent != std::trunc(task.exponent)) {
-    status.report(max(w, floor * scale) < -constant<V>(task.rounding) * largest, kInfoOutsideDomain);
+    status.report(max(w, floor * scale) < -constant<V>(task.rounding) * largest,
+                  kInfoOutsideDomain);
     first = max(first, zero);
   }
   const V second = select(select(in_range, zero, first) == zero, one, unscale);
@@ -57,7 +58,8 @@ LADNN_PORTABLE V function_of(const HermitianFunctionTask<S>& task, V w, V larges
     power = select(rest == zero, zero, power * rest);
   }
   power = complete(power);
-  if (task.exponent / 2 != std::trunc(task.exponent / 2)) power = select(first < zero, -power, power);
+  if (task.exponent / 2 != std::trunc(task.exponent / 2))
+    power = select(first < zero, -power, power);
   if (exponent == task.exponent) return power;
   // What rounding took from the exponent shows in the power of a large or small number.
   return fma(power, constant<V>(task.exponent - exponent) * logarithm(), power);
@@ -91,13 +93,15 @@ struct Turn {
   T phase = constant<T>(1);
   Real<T> slope = Real<T>(0);
 
-  LADNN_PORTABLE Turn operator*(Turn other) const { return {phase * other.phase, slope + other.slope}; }
+  LADNN_PORTABLE Turn operator*(Turn other) const {
+    return {phase * other.phase, slope + other.slope};
+  }
 };
 
 /// The unit weights that make left * diag(weights) * right^H the nearest matrix of determinant 1.
-/// Among real ones, only the least value's can be -1. Complex ones maximise the sum of s * cos(angle),
-/// so s * sin(angle) is the same for all. The sum of the angles is then concave in the least value's,
-/// and Newton's method climbs to it from zero without overshooting.
+/// Among real ones, only the least value's can be -1. Complex ones maximise the sum of s *
+/// cos(angle), so s * sin(angle) is the same for all. The sum of the angles is then concave in the
+/// least value's, and Newton's method climbs to it from zero without overshooting.
 template <class T>
 class RotationWeights {
   using V = Real<T>;
@@ -115,7 +119,8 @@ class RotationWeights {
         last_ = unit(target * conj(rest.phase));
         const T gap = last_ * conj(guess_);
         const V chord = square_root(abs2(last_ - guess_));
-        const auto short_of_it = select(max(gap.im, -gap.re) > V(0), chord, V(0)) > V(4 * kEpsilon<V>);
+        const auto short_of_it =
+            select(max(gap.im, -gap.re) > V(0), chord, V(0)) > V(4 * kEpsilon<V>);
         if (!any_of(short_of_it) || step == kMostSteps) break;
         // The tangent of half the step. Concavity bounds the slope from below.
         const V tangent = chord * reciprocal(max(V(1) + rest.slope, chord * V(0.25)) * V(2));

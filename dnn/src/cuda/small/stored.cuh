@@ -21,45 +21,52 @@ LADNN_DEVICE void widen_parked(HalfFormat format, Values& values) {
   });
 }
 
-/// The address of an element, counted from the view's start.
+/// Reaches a view's elements. Callers work out addresses as though they were of type T, so that
+/// 16-bit storage costs the other types no arithmetic.
 template <class T>
-LADNN_DEVICE T* advance(T* data, Storage storage, int64_t elements) {
-  if constexpr (kMayBeHalf<T>) {
-    using Byte = std::conditional_t<std::is_const_v<T>, const char, char>;
-    const int64_t bytes = elements * (storage == Storage::Native ? 4 : 2);
-    return reinterpret_cast<T*>(reinterpret_cast<Byte*>(data) + bytes);
-  } else {
-    return data + elements;
-  }
-}
+struct Stored {
+  using Value = std::remove_const_t<T>;
+  using Half = std::conditional_t<std::is_const_v<T>, const uint16_t, uint16_t>;
+  T* origin;
+  Storage storage;
 
-template <class T>
-LADNN_DEVICE T load_element(const T* element, Storage storage) {
-  if constexpr (kMayBeHalf<T>) {
-    if (storage != Storage::Native) return HalfFormat{storage}.widen(*reinterpret_cast<const uint16_t*>(element));
-  }
-  return *element;
-}
+  LADNN_DEVICE explicit Stored(const Matrices<T>& view)
+      : origin(view.data), storage(view.storage) {}
 
-/// Returns whether a 16-bit result is Inf.
-template <class T>
-LADNN_DEVICE bool store_element(T* element, Storage storage, T value) {
-  if constexpr (kMayBeHalf<T>) {
-    if (storage != Storage::Native) {
-      const HalfFormat format{storage};
-      const uint16_t half = format.narrow(value);
-      *reinterpret_cast<uint16_t*>(element) = half;
-      return format.is_infinite(half);
+  LADNN_DEVICE bool is_half() const {
+    return kMayBeHalf<T> && __builtin_expect(storage != Storage::Native, 0);
+  }
+  LADNN_DEVICE Half* half_at(T* element) const {
+    return reinterpret_cast<Half*>(origin) + (element - origin);
+  }
+
+  LADNN_DEVICE Value load(T* element) const {
+    if constexpr (kMayBeHalf<T>) {
+      if (is_half()) return HalfFormat{storage}.widen(*half_at(element));
     }
+    return *element;
   }
-  *element = value;
-  return false;
-}
+
+  /// Returns whether a 16-bit result is Inf.
+  LADNN_DEVICE bool store(T* element, Value value) const {
+    if constexpr (kMayBeHalf<T>) {
+      if (is_half()) {
+        const HalfFormat format{storage};
+        const uint16_t half = format.narrow(value);
+        *half_at(element) = half;
+        return format.is_infinite(half);
+      }
+    }
+    *element = value;
+    return false;
+  }
+};
 
 LADNN_DEVICE bool may_be_infinite(const HalfResults& results, const void* data) {
   bool allowed = false;
   LADNN_UNROLL
-  for (const HalfResults::Output& output : results.outputs) allowed |= output.data == data && output.may_be_infinite;
+  for (const HalfResults::Output& output : results.outputs)
+    allowed |= output.data == data && output.may_be_infinite;
   return allowed;
 }
 

@@ -10,8 +10,8 @@ namespace ladnn::cuda {
 /// Has the first column on its way while the matrix loads.
 template <class T, int N>
 LADNN_DEVICE void prefetch_column(const Team<N>& team, const Columns<T>& columns) {
-  if (team.lane >= columns.in.rows) return;
-  prefetch(window(team, columns.in).address(team.lane, 0));
+  if (team.lane >= columns.in.rows || Stored<const T>(columns.in).is_half()) return;
+  prefetch(columns.in.at(team.index) + team.lane * columns.in.row_stride);
 }
 
 /// Applies `transform` to each column of the team's slab, and returns the status that this adds.
@@ -45,12 +45,10 @@ LADNN_DEVICE int32_t transform_columns(const Team<N>& team, const Columns<T>& co
 /// Threads `rank` of `count` overwrite matrix `index` with NaN.
 template <class T>
 LADNN_DEVICE void poison_matrix(const Matrices<T>& out, int index, int64_t rank, int64_t count) {
-  // An output has no gaps, in either order.
-  const int64_t start = out.batch.offset(index);
+  T* matrix = out.at(index);  // an output, so it has no gaps in either order
   LADNN_NO_UNROLL
-  for (int64_t i = rank; i < out.rows * out.cols; i += count) {
- store_element(advance(out.data, out.storage, start + i), out.storage, lanes::not_a_number<T>());
-}
+  for (int64_t i = rank; i < out.rows * out.cols; i += count)
+    Stored<T>(out).store(matrix + i, lanes::not_a_number<T>());
 }
 
 /// A failure may show only in the last column, so results are stored first and withdrawn here.

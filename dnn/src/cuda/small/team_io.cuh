@@ -12,27 +12,25 @@ namespace ladnn::cuda {
 template <class T>
 struct StoredWindow {
   Window<T> shape;
-  Storage storage;
+  Stored<T> memory;
 
-  LADNN_DEVICE StoredWindow transposed() const { return {shape.transposed(), storage}; }
-  LADNN_DEVICE StoredWindow adjoint() const { return {shape.transposed().conjugated(), storage}; }
-  LADNN_DEVICE T* address(int row, int col) const {
-    return advance(shape.data, storage, row * shape.row_stride + col * shape.col_stride);
-  }
-  LADNN_DEVICE auto halves() const {
-    using Half = std::conditional_t<std::is_const_v<T>, const uint16_t, uint16_t>;
-    return Window<Half>{reinterpret_cast<Half*>(shape.data), shape.rows, shape.cols, shape.row_stride, shape.col_stride, false};
+  LADNN_DEVICE StoredWindow transposed() const { return {shape.transposed(), memory}; }
+  LADNN_DEVICE StoredWindow adjoint() const { return {shape.transposed().conjugated(), memory}; }
+  LADNN_DEVICE Window<typename Stored<T>::Half> halves() const {
+    return {memory.half_at(shape.data), shape.rows,       shape.cols,
+            shape.row_stride,           shape.col_stride, false};
   }
 };
 
 /// Up to `width` columns from `first`. A team that is not live gets no columns to write.
 template <class T, int N>
 LADNN_DEVICE StoredWindow<T> window(const Team<N>& team, const Matrices<T>& view, int64_t first = 0,
-                              int width = N) {
+                                    int width = N) {
   const int64_t left = std::is_const_v<T> || team.is_live ? view.cols - first : 0;
   const int cols = left < 0 ? 0 : static_cast<int>(left < width ? left : width);
-  return {{advance(view.data, view.storage, view.batch.offset(team.index) + first * view.col_stride),
-          static_cast<int>(view.rows), cols, view.row_stride, view.col_stride, view.conjugate}, view.storage};
+  return {{view.at(team.index) + first * view.col_stride, static_cast<int>(view.rows), cols,
+           view.row_stride, view.col_stride, view.conjugate},
+          Stored<T>(view)};
 }
 
 struct InOrder {
@@ -61,13 +59,14 @@ LADNN_DEVICE void walk_column(int lane, Window<T> matrix, Part part, const RowMa
 
 /// Fills `a` from the thread's own column, or leaves zeros.
 template <class T, int N, class RowMap, class ColMap>
-LADNN_DEVICE void read_own_column(int lane, StoredWindow<const T> src, Part part, const RowMap& row_map,
-                                  const ColMap& col_map, T (&a)[N]) {
+LADNN_DEVICE void read_own_column(int lane, StoredWindow<const T> src, Part part,
+                                  const RowMap& row_map, const ColMap& col_map, T (&a)[N]) {
   lanes::set_unit_vector(a, -1);
   if constexpr (kMayBeHalf<T>) {
-    if (src.storage != Storage::Native) {
-      walk_column<N>(lane, src.halves(), part, row_map, col_map, [&](int i, uint16_t half) { a[i] = parked(half); });
-      return widen_parked({src.storage}, a);
+    if (src.memory.is_half()) {
+      walk_column<N>(lane, src.halves(), part, row_map, col_map,
+                     [&](int i, uint16_t half) { a[i] = parked(half); });
+      return widen_parked({src.memory.storage}, a);
     }
   }
   walk_column<N>(lane, src.shape, part, row_map, col_map, [&](int i, T value) { a[i] = value; });
@@ -75,8 +74,8 @@ LADNN_DEVICE void read_own_column(int lane, StoredWindow<const T> src, Part part
 
 /// a[i] = src(row_map[i], lane) within `part`, and zero elsewhere. `tile` may be `nullptr`.
 template <class T, int N, class FreeTile, class RowMap = InOrder>
-LADNN_DEVICE void load_column(const Team<N>& team, StoredWindow<const T> src, T (&a)[N], FreeTile tile,
-                              Part part = {}, const RowMap& row_map = {}) {
+LADNN_DEVICE void load_column(const Team<N>& team, StoredWindow<const T> src, T (&a)[N],
+                              FreeTile tile, Part part = {}, const RowMap& row_map = {}) {
   if (src.shape.is_column_major()) {
     read_own_column(team.lane, src.transposed(), part.transposed(), InOrder{}, row_map, a);
     team.transpose(a, tile);
@@ -97,13 +96,14 @@ template <class T, int N, class RowMap = InOrder>
 LADNN_DEVICE void store_column_directly(const Team<N>& team, StoredWindow<T> dst, const T (&a)[N],
                                         const RowMap& row_map = {}) {
   if constexpr (kMayBeHalf<T>) {
-    if (dst.storage != Storage::Native) {
-      const HalfFormat format{dst.storage};
-      return walk_column<N>(team.lane, dst.halves(), {}, row_map, InOrder{}, [&](int i, uint16_t& element) {
-        const uint16_t half = format.narrow(a[i]);
-        team.overflowed |= format.is_infinite(half);
-        element = half;
-      });
+    if (dst.memory.is_half()) {
+      const HalfFormat format{dst.memory.storage};
+      return walk_column<N>(team.lane, dst.halves(), {}, row_map, InOrder{},
+                            [&](int i, uint16_t& element) {
+                              const uint16_t half = format.narrow(a[i]);
+                              team.overflowed |= format.is_infinite(half);
+                              element = half;
+                            });
     }
   }
   walk_column<N>(team.lane, dst.shape, {}, row_map, InOrder{},
@@ -116,19 +116,20 @@ LADNN_DEVICE void store_column(const Team<N>& team, StoredWindow<T> dst, T (&a)[
                                const RowMap& row_map = {}) {
   if (!dst.shape.is_column_major()) return store_column_directly(team, dst, a, row_map);
   team.transpose(a, tile);
-  dst.shape.data = dst.address(row_map[team.lane] - team.lane, 0);
+  dst.shape.data += (row_map[team.lane] - team.lane) * dst.shape.row_stride;
   store_column_directly(team, dst.transposed(), a);
 }
 
 template <class T>
 LADNN_DEVICE T load_at(StoredWindow<const T> src, int row, int col) {
-  return lanes::conj_if(src.shape.conjugate, load_element(src.address(row, col), src.storage));
+  return lanes::conj_if(src.shape.conjugate, src.memory.load(&src.shape(row, col)));
 }
 
 template <class T, int N>
 LADNN_DEVICE void store_at(const Team<N>& team, StoredWindow<T> dst, int row, int col, T value) {
   if (col >= dst.shape.cols) return;
-  team.overflowed |= store_element(dst.address(row, col), dst.storage, lanes::conj_if(dst.shape.conjugate, value));
+  team.overflowed |=
+      dst.memory.store(&dst.shape(row, col), lanes::conj_if(dst.shape.conjugate, value));
 }
 
 /// Entry `lane` of a vector, or zero past its end.
@@ -139,10 +140,10 @@ LADNN_DEVICE T load_entry(const Team<N>& team, const Matrices<const T>& src) {
 
 /// Inf is an overflow, unless it `is_answer`.
 template <class T, int N>
-LADNN_DEVICE void store_entry(const Team<N>& team, const Matrices<T>& dst, T value, bool is_answer = false) {
+LADNN_DEVICE void store_entry(const Team<N>& team, const Matrices<T>& dst, T value,
+                              bool is_answer = false) {
   if (!team.is_live || team.lane >= dst.cols) return;
-  T* entry = advance(dst.data, dst.storage, dst.batch.offset(team.index) + team.lane);
-  team.overflowed |= store_element(entry, dst.storage, value) && !is_answer;
+  team.overflowed |= Stored<T>(dst).store(dst.at(team.index) + team.lane, value) && !is_answer;
 }
 
 }  // namespace ladnn::cuda

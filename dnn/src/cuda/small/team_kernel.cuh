@@ -23,11 +23,12 @@ LADNN_DEVICE Shared& team_memory(int slot) {
 /// With several slabs, `info` has an entry for each team.
 template <template <class, int> class Method, class T, int N, class Task>
 __global__ void __launch_bounds__(kTeamBlockThreads)
-    team_kernel(const __grid_constant__ Task task, int count, int slabs, int32_t* info, const __grid_constant__ HalfResults halves) {
+    team_kernel(const __grid_constant__ Task task, int count, int slabs, int32_t* info,
+                const __grid_constant__ HalfResults halves) {
   const Team<N> team(count, slabs);
   auto& shared = team_memory<T, N, typename Method<T, N>::Shared>(team.slot);
   int32_t status = Method<T, N>::run(team, shared, task);
-  if constexpr (kMayBeHalf<T>) {
+  if (kMayBeHalf<T> && halves.format.storage != Storage::Native) {
     // A failed matrix may have stored Inf on its way, and is NaN by now. A singular LU is not.
     constexpr bool kStands = std::is_same_v<Task, LUTask<T>>;
     if (team.any(team.overflowed) && (status == kInfoSuccess || kStands)) status = kInfoOverflow;
@@ -49,7 +50,8 @@ template <template <class, int> class Method, class T, int N, class Task>
 void launch_teams(const Problem& problem, const Task& task, int slabs, int32_t* info) {
   const int64_t count = problem.batch_size();
   launch(backend_of(problem), team_kernel<Method, T, N, Task>,
-         {ceil_div(count * slabs, kTeamBlockThreads / N), kTeamBlockThreads, kTeamBlockBytes<Method, T, N>},
+         {ceil_div(count * slabs, kTeamBlockThreads / N), kTeamBlockThreads,
+          kTeamBlockBytes<Method, T, N>},
          task, static_cast<int>(count), slabs, info, HalfResults::of(problem));
 }
 

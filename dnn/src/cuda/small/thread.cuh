@@ -20,7 +20,8 @@ class ThreadLane {
   static constexpr int kStageBytes = sizeof(T) * 4 * ((kWarpSize * N * N * 9 / 8 + 4) / 4);
 
   LADNN_DEVICE ThreadLane(int count, const HalfResults& halves)
-      : halves_(halves), lane_(thread_index() % kWarpSize),
+      : halves_(halves),
+        lane_(thread_index() % kWarpSize),
         first_(block_index() * kThreads + thread_index() - lane_),
         live_(count - first_ < kWarpSize ? count - first_ : kWarpSize),
         slot_(lane_ < live_ ? lane_ : live_ - 1) {}
@@ -62,10 +63,9 @@ class ThreadLane {
 
   /// The matrix's `info`, once a result that overflowed in 16 bits is withdrawn.
   LADNN_DEVICE int32_t settle(int32_t status) const {
-    if constexpr (kMayBeHalf<T>) {
-      sync_warp();
-      if (overflowed_ && is_live()) halves_.withdraw(index());
-    }
+    if (!kMayBeHalf<T> || halves_.format.storage == Storage::Native) return status;
+    sync_warp();
+    if (overflowed_ && is_live()) halves_.withdraw(index());
     return overflowed_ ? kInfoOverflow : status;
   }
 
@@ -199,7 +199,8 @@ inline constexpr bool kHasNarrowForm = requires(Lane lane, Task task) {
 
 template <class T, int N, int Columns, class Task>
 __global__ void __launch_bounds__(ThreadLane<T, N>::kThreads)
-    thread_kernel(const __grid_constant__ Task task, int count, int32_t* info, const __grid_constant__ HalfResults halves) {
+    thread_kernel(const __grid_constant__ Task task, int count, int32_t* info,
+                  const __grid_constant__ HalfResults halves) {
   ThreadLane<T, N> lane(count, halves);
   if (!lane.warp_has_work()) return;
   lanes::Status<lanes::Real<T>> status;
