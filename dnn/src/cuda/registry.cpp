@@ -23,6 +23,7 @@ void CudaBackend::add_own_algorithms() {
   add<SVD>(small_algorithms<SVD>());
   add<TriangularSolve>(small_algorithms<TriangularSolve>());
   add<GeneralizedEigh>(small_algorithms<GeneralizedEigh>());
+  add<HermitianFunction>(blocked::algorithms<HermitianFunction>());
   add<HermitianFunction>(small_algorithms<HermitianFunction>());
   add<LeastSquares>(small_algorithms<LeastSquares>());
   add<Polar>(small_algorithms<Polar>());
