@@ -8,6 +8,7 @@
 
 #include "cuda/blocked/tile.cuh"
 #include "cuda/launch.cuh"
+#include "cuda/spectral/band.cuh"
 #include "cuda/spectral/crossovers.h"
 #include "cuda/spectral/merge.cuh"
 #include "cuda/staging/status.cuh"
@@ -59,16 +60,6 @@ struct LeafMemory {
   Tile<R> vectors[1 + kSingular];
 };
 
-template <class R>
-LADNN_DEVICE R largest_entry(Band<R> band, int n) {
-  R largest = 0;
-  for (int i = lane_index(); i < n; i += kWarpSize) {
-    const R off = i + 1 < n ? band.off[i] : 0;
-    largest = lanes::max(largest, lanes::max(lanes::abs(band.diagonal[i]), lanes::abs(off)));
-  }
-  return reduce(largest, [](R a, R b) { return lanes::max(a, b); });
-}
-
 /// Each lane replaces its vector by its combination of the children's.
 template <bool kSingular, class R>
 LADNN_DEVICE void combine_in_leaf(LeafMemory<R, kSingular>& memory, int side, int size, int n) {
@@ -108,10 +99,10 @@ __global__ void __launch_bounds__(kLeaf) solve_leaves(Job<R> job, R* vectors) {
   const int leaves = blocked::tiles_in(job.n), matrix = block_index() / leaves;
   const int base = block_index() % leaves * kLeaf, lane = lane_index();
   const int count = smaller(kLeaf, job.n - base);
-  const R largest = largest_entry(job.band_of(matrix), job.n), scale = lanes::unit_scale(largest);
+  const auto [scale, undo] = BandScale<R>(job.band_of(matrix), job.n);
   if (base == 0 && lane == 0) {
     job.scales[int64_t{2} * matrix] = scale;
-    job.scales[int64_t{2} * matrix + 1] = largest > 0 ? lanes::inverse_scale(scale) : 0;
+    job.scales[int64_t{2} * matrix + 1] = undo;
   }
 
   auto& memory = *blocked::block_memory<LeafMemory<R, kSingular>>();
@@ -357,6 +348,7 @@ DivideAndConquer<R>::DivideAndConquer(const Problem& problem, WorkspaceBundle& b
                                       Wanted wanted, bool batch_invariant)
     : backend_(backend_of(problem)),
       singular_(form == Form::Bidiagonal),
+      may_bisect_(!batch_invariant),
       wanted_(wanted),
       n_(static_cast<int>(problem.min_side())),
       sides_(wanted.vectors ? 1 + singular_ : 0),
@@ -376,6 +368,9 @@ DivideAndConquer<R>::DivideAndConquer(const Problem& problem, WorkspaceBundle& b
 template <class R>
 void DivideAndConquer<R>::run(Band<R> band, R* values, const Matrices<R>& right,
                               const Matrices<R>& left, const staging::Status& status) const {
+  if (may_bisect_ && bisection_pays(backend_.limits(), wanted_, n_, count_, sizeof(R))) {
+    return bisect(backend_, band, n_, count_, singular_, wanted_, values);
+  }
   if (singular_) return Launcher<true>(*this, band, values, status.ranks).run(right, left);
   Launcher<false>(*this, band, values, status.ranks).run(right, left);
 }

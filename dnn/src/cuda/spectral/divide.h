@@ -2,16 +2,10 @@
 // vectors, by divide and conquer. The launches depend on nothing but the sizes.
 #pragma once
 
-#include "cuda/spectral/reduction.h"
+#include "cuda/spectral/bisection.h"
 #include "cuda/staging/status.h"
 
 namespace ladnn::cuda::spectral {
-
-/// The values that a call returns, by their places in the sorted list.
-struct Wanted {
-  int first, count;
-  bool vectors;
-};
 
 template <class R>
 class DivideAndConquer {
@@ -21,7 +15,7 @@ class DivideAndConquer {
                    bool batch_invariant);
 
   /// Writes the wanted values of each matrix in order. Their vectors go to the first n rows of
-  /// their views; a tridiagonal matrix has only `right`.
+  /// their views; a tridiagonal matrix has only `right`. A few values alone may come by bisection.
   void run(Band<R> band, R* values, const Matrices<R>& right, const Matrices<R>& left,
            const staging::Status& status) const;
 
@@ -30,7 +24,7 @@ class DivideAndConquer {
   class Launcher;
 
   const CudaBackend& backend_;
-  bool singular_;
+  bool singular_, may_bisect_;
   Wanted wanted_;
   int n_, sides_;
   int64_t count_, tuned_count_, leading_;
