@@ -3,7 +3,7 @@
 // each adds up some of its rows, and all read the totals.
 //
 // Right reflector k goes to column k + 1 of its matrix, after an identity.
-#include "cuda/spectral/share.cuh"
+#include "cuda/spectral/single_pass.cuh"
 #include "lanes/reflector.h"
 
 namespace ladnn::cuda::spectral {
@@ -17,7 +17,8 @@ template <class T, Holder kHolder>
 class Bidiagonaliser {
   using R = Real<T>;
   static constexpr int kPack = kPackSize<T>;
-  static constexpr bool kAlone = kHolder == Holder::Block;
+  static constexpr bool kAlone = kHolder == Holder::Block, kInPanels = kHolder == Holder::Device;
+  using Factors = ColumnFactors<T>;
 
  public:
   LADNN_DEVICE explicit Bidiagonaliser(const typename Reduction<T>::Job& job)
@@ -34,10 +35,12 @@ class Bidiagonaliser {
       for (int k = 0;; ++k) {
         const bool handing_over = k == job_.stage.steps;
         const int first = share_.columns_before(handing_over ? k : k + 1);
-        share_.sweep(k, first, false, [&](int c) {
-          const Factors f = factors_[c];
-          return Couple<T>{f.left, f.right};
-        });
+        if (!handing_over) ++step_;
+        if constexpr (kInPanels) {
+          step_in_panel(Panel<T>(share_, matrix), k, first);
+        } else {
+          share_.sweep(k, first, false, [&](int c) { return factors_[c].both(); });
+        }
         if (handing_over) {
           share_.store(first);
           break;
@@ -48,8 +51,10 @@ class Bidiagonaliser {
           store_left(k);
           break;
         }
-        multiply_by_row(k);
-        sync_block();
+        if constexpr (!kInPanels) {
+          multiply_by_row(k);
+          sync_block();
+        }
         if constexpr (!kAlone) exchange(k, first);
         store_left(k);
         reflect_row(k, first);
@@ -61,10 +66,6 @@ class Bidiagonaliser {
 
  private:
   enum Note { kColumnHead, kRowHead, kSums = 4 };
-  /// Between the two reflections of a step, `right` is the column's entry in row k.
-  struct alignas(sizeof(T) == 4 ? 8 : 16) Factors {
-    T left, right;
-  };
 
   LADNN_DEVICE T& note(Note which) const { return share_.notes[which]; }
   LADNN_DEVICE BlockSum<R> norm() const { return {reinterpret_cast<R*>(&note(kSums))}; }
@@ -99,16 +100,28 @@ class Bidiagonaliser {
     return job_.right + (origin_ + j) * job_.n + job_.stage.first;
   }
 
+  LADNN_DEVICE lanes::Reflector<T> left_reflector(int k) const {
+    return {note(kColumnHead), norm().total(m_ - k)};
+  }
+
+  /// Stands for the sweep, for y and the new row k, and for `multiply_by_row`.
+  LADNN_DEVICE void step_in_panel(const Panel<T>& panel, int k, int first) const {
+    const SinglePass<T> pass(share_, panel, team_sum(), factors_, k, first);
+    pass.take_in_last_step();
+    if (k == job_.stage.steps) return panel.hand_over();
+    pass.multiply(left_reflector(k));
+  }
+
   /// Finds u, y and the new row k.
   LADNN_DEVICE void reflect_column(int k, int first) const {
     if (!has_rows_from(k)) return;
-    const lanes::Reflector<T> h(note(kColumnHead), norm().total(m_ - k));
+    const lanes::Reflector<T> h = left_reflector(k);
     LADNN_NO_UNROLL
-    for (int c = first + thread_index(); c < share_.columns; c += thread_count()) {
+    for (int c = first + thread_index(); !kInPanels && c < share_.columns; c += thread_count()) {
       const T top = share_.column(c)[k];
-      const T y = conj(h.tau) * lanes::mul_add(conj(h.scale), share_.product(c - first), top);
-      factors_[c] = {y, top - y};
-      if (kAlone && c == first) note(kRowHead) = top - y;
+      const Factors f = Factors::of(h, top, share_.product(c - first));
+      factors_[c] = f;
+      if (kAlone && c == first) note(kRowHead) = f.right;
     }
     LADNN_NO_UNROLL
     for (int i = k + thread_index(); i < m_; i += thread_count()) {
@@ -170,43 +183,25 @@ class Bidiagonaliser {
     return lanes::mul_add(-share_.p[i], factors_[c].left, share_.column(c)[i]);
   }
 
+  LADNN_DEVICE TeamSum<T> team_sum() const {
+    return {share_.mailbox(Form::Bidiagonal, step_),
+            share_.letter_pitch(),
+            share_.blocks,
+            share_.rank,
+            share_.over_blocks,
+            step_};
+  }
+
   /// Leaves the whole product in q, and the reflected column k + 1 in x.
   LADNN_DEVICE void exchange(int k, int first) {
-    const int blocks = share_.blocks, pitch = share_.letter_pitch();
-    uint64_t* mail = share_.mailbox(Form::Bidiagonal, ++step_);
-    const auto partial = [&](int i) { return Slot<T>::in(mail, i); };
-    // A row's total, and its entry of the column.
-    const auto result = [&](int i) {
-      return Slot<Couple<T>>::in(mail + int64_t{blocks} * pitch * Letter<T>::kWords, i);
-    };
+    const TeamSum<T> sum = team_sum();
     const bool keeper = share_.keeps(k + 1);
     LADNN_NO_UNROLL
     for (int i = k + thread_index(); i < m_; i += thread_count()) {
-      partial(share_.rank * pitch + i).post(row_product(i), step_);
-      if (keeper) result(i).template half<T>(1).post(reflected(first, i), step_);
+      sum.post_part(i, row_product(i));
+      if (keeper) sum.post_second(i, reflected(first, i));
     }
-
-    const int most = share_.over_blocks(m_ - k + blocks - 1), top = k + share_.rank * most;
-    const int rows = larger(0, smaller(most, m_ - top));
-    const Quotient over_rows(rows);
-    receive<T>(
-        0, rows * blocks, step_,
-        [&](int i) { return partial(over_rows(i) * (pitch - rows) + top + i); },
-        [&](int i, T value) { share_.x[i] = value; });
-    sync_block();
-    const int width = smaller(5, larger(0, log2_above(thread_count()) - log2_above(most)));
-    const int place = lane_index() & ((1 << width) - 1);
-    LADNN_NO_UNROLL
-    for (int turn = (thread_index() & -kWarpSize) >> width; turn < rows;
-         turn += thread_count() >> width) {
-      const int row = turn + (lane_index() >> width);
-      T sum = lanes::zero<T>();
-      for (int b = place; b < blocks && row < rows; b += 1 << width) {
-        sum = sum + share_.x[b * rows + row];
-      }
-      for (int bit = 1; bit < 1 << width; bit *= 2) sum = sum + shuffle_xor(sum, bit);
-      if (place == 0 && row < rows) result(top + row).template half<T>(0).post(sum, step_);
-    }
+    sum.add_up(k, m_, share_.x);
     sync_block();
 
     // The sweep reads x in whole packs.
@@ -214,7 +209,7 @@ class Bidiagonaliser {
       if (k / kPack * kPack + i <= k) share_.x[k / kPack * kPack + i] = lanes::zero<T>();
       if (m_ + i < share_.packs * kPack) share_.x[m_ + i] = lanes::zero<T>();
     }
-    receive<Couple<T>>(k, m_, step_, result, [&](int i, Couple<T> pair) {
+    sum.collect(k, m_, [&](int i, Couple<T> pair) {
       share_.q[i] = pair.first;
       (i == k ? note(kRowHead) : share_.x[i]) = pair.second;
     });

@@ -67,6 +67,11 @@ struct Slot {
     for (int i = 0; i < kWords; i += 2) load(words + int64_t{i} * kNeighbours, letter.words + i);
     return letter;
   }
+  LADNN_DEVICE V await(uint32_t step) const {
+    for (;; let_others_run()) {
+      if (const Letter<V> letter = peek(); letter.is_from(step)) return letter.value();
+    }
+  }
 
  private:
   // Two words at a time where there are two. Each word by itself is atomic.

@@ -41,9 +41,9 @@ Reduction<T>::Reduction(const Problem& problem, WorkspaceBundle& bundle, Form fo
   mail_ = bundle.take<uint64_t>(
       mail_words(ceil_div(processors, 2), 2, std::min(m, kLargestSide) + processors));
   scratch_ = bundle.take<T>(processors, schedule_.global_scratch());
-  if (form == Form::Tridiagonal && !bundle.refusal() && schedule_.spills()) {
+  if (!bundle.refusal() && schedule_.spills()) {
     panels_ = staging::take_column_major<T>(bundle, padded_.rows,
-                                            int64_t{3} * panel_steps(sizeof(T)), batch);
+                                            int64_t{4} * panel_steps(sizeof(T)), batch);
     multiply_.emplace(problem, bundle, batch_invariant);
   }
 }
@@ -55,17 +55,13 @@ int64_t Reduction<T>::mail_words(int64_t teams, int64_t blocks_in_team, int64_t 
          static_cast<int64_t>(sizeof(T) / 4);
 }
 
-// A -= V W^H + W V^H. The corner's first column holds a reflector, and is left out.
 template <class T>
 void Reduction<T>::apply_panel(const Multiplier<T>& multiply, const Stage& stage) const {
-  const int64_t steps = stage.steps, corner = stage.first + steps, side = stage.cols - steps;
-  const auto block = [](Matrices<T> a, int64_t row, int64_t col, int64_t rows, int64_t cols) {
-    a.data += a.offset(row, col), a.rows = rows, a.cols = cols;
-    return a;
-  };
-  multiply(-1, block(panels_, steps, 0, side, 2 * steps),
-           block(panels_, steps + 1, steps, side - 1, 2 * steps).adjoint(), 1,
-           block(padded_, corner, corner + 1, side, side - 1));
+  const int64_t steps = stage.steps, corner = stage.first + steps;
+  const int64_t rows = stage.rows - steps, cols = stage.cols - steps;
+  multiply(-1, staging::block(panels_, steps, 0, rows, 2 * steps),
+           staging::block(panels_, steps, panels_.cols / 2, cols, 2 * steps).adjoint(), 1,
+           staging::block(padded_, corner, corner, rows, cols));
 }
 
 template <class T>

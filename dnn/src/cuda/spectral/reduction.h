@@ -62,12 +62,12 @@ class Reduction {
   Band<lanes::Real<T>> band_;
   uint64_t* mail_;
   T* scratch_;
-  /// The vectors v and w of a stage that only reads, side by side as V, W and V again.
+  /// The vectors of a stage that only reads, and then the adjoint of what the columns owe of them.
   Matrices<T> panels_;
   std::optional<Multiplier<T>> multiply_;
 };
 
-/// The rows of a team's mail: the tridiagonal form pads each block's, and adds a panel's.
+/// The rows of a team's mail: the tridiagonal form pads each block's, and a panel adds its own.
 LADNN_PORTABLE int mail_rows(int rows, int blocks_in_team) {
   return (rows + blocks_in_team + 2 * panel_steps(sizeof(float)) + 15) / 16 * 16;
 }

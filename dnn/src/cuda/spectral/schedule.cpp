@@ -33,12 +33,19 @@ Stage Schedule::lay_out(int first, Holder holder, int blocks, int threads) const
   };
   stage.x_at = take(rows + (two_sided ? blocks : 0));
   stage.p_at = take(rows);
-  stage.q_at = take(rows + (two_sided ? threads * pack : 0));
-  stage.partials_at =
-      take(holder == Holder::Device ? columns * threads / kWarp : std::max(columns, threads / 4));
-  const int in_panel =
-      holder == Holder::Device ? 2 * panel_steps(element_size_) * (columns + 2) : 0;
-  stage.factors_at = take(two_sided ? 2 * columns : in_panel);
+  if (holder == Holder::Device) {
+    const int warps = threads / kWarp, at_once = columns_at_once(element_size_);
+    stage.q_at = take(rows);
+    stage.partials_at =
+        take(two_sided ? 2 * (at_once * (pack + warps) + columns) : columns * warps);
+    stage.debts_at = take(2 * panel_steps(element_size_) * (columns + 2));
+    stage.addresses_at = take(
+        static_cast<int>(ceil_div(int64_t{sizeof(void*)} * (columns + at_once), element_size_)));
+  } else {
+    stage.q_at = take(rows + (two_sided ? threads * pack : 0));
+    stage.partials_at = take(std::max(columns, threads / 4));
+  }
+  stage.factors_at = take(two_sided ? 2 * columns : 0);
 
   const int64_t room = limits_.shared_bytes_per_block / element_size_;
   stage.scratch_is_shared = holder != Holder::Device || stage.scratch <= room;
@@ -106,11 +113,11 @@ Stage Schedule::shape_at(int first) const {
 
 Stage Schedule::stage_from(int first) const {
   Stage stage = shape_at(first);
-  const bool in_panels = stage.holder == Holder::Device && form_ == Form::Tridiagonal;
   const int panel = panel_steps(element_size_);
   int unit = round_up(stage.cols / 16, kStageUnit);
-  if (in_panels)
+  if (stage.holder == Holder::Device) {
     unit = stage.cols >= panel + kStageUnit + stage.blocks_in_team ? panel : kStageUnit;
+  }
   if (stage.holder == Holder::Block && waves(stage) == 1) return stage;
   for (int steps = unit; steps + kStageUnit <= stage.cols; steps += unit) {
     const Stage next = shape_at(first + steps);

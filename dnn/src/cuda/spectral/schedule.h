@@ -20,10 +20,15 @@ inline constexpr int kMostThreads = 512;
 /// Elements at the start of a block's scratch, for scalars and for the sums of its warps.
 inline constexpr int kNotes = 40;
 
-/// A tridiagonalisation that spills leaves the matrix as it is for up to this many steps. A matrix
+/// A reduction that spills leaves the matrix as it is for up to this many steps. A matrix
 /// product then applies them all.
 LADNN_PORTABLE constexpr int panel_steps(size_t element_size) {
   return element_size < 16 ? 64 : 32;
+}
+
+/// The most columns of a bidiagonalisation that spills that a block has in registers.
+LADNN_PORTABLE constexpr int columns_at_once(size_t element_size) {
+  return element_size == 4 ? 8 : 4;
 }
 
 struct Stage {
@@ -35,7 +40,7 @@ struct Stage {
   /// Its first `spilled_columns` stay in global memory, and the others lie `pitch` apart.
   int most_columns, spilled_columns, pitch;
   /// Offsets into a block's scratch, in elements, and its size.
-  int x_at, p_at, q_at, partials_at, factors_at, scratch;
+  int x_at, p_at, q_at, partials_at, factors_at, debts_at, addresses_at, scratch;
   bool scratch_is_shared;
   size_t shared_bytes;
 

@@ -2,53 +2,10 @@
 // Each step passes once over the columns, to apply the step before and to multiply by `x`.
 #pragma once
 
-#include "cuda/spectral/mail.cuh"
 #include "cuda/spectral/reduction.h"
+#include "cuda/spectral/sums.cuh"
 
 namespace ladnn::cuda::spectral {
-
-using lanes::Real;
-
-LADNN_DEVICE int larger(int a, int b) { return a > b ? a : b; }
-/// The exponent of the least power of two that is at least `size`.
-LADNN_DEVICE int log2_above(int size) { return 32 - __clz(larger(size, 1) - 1); }
-
-/// Divides numbers below 2^21 in three instructions, where an integer division takes twenty.
-class Quotient {
- public:
-  LADNN_DEVICE explicit Quotient(int divisor)
-      : inverse_(lanes::reciprocal(static_cast<float>(divisor))) {}
-  LADNN_DEVICE int operator()(int number) const {
-    return static_cast<int>((static_cast<float>(number) + 0.5F) * inverse_);
-  }
-
- private:
-  float inverse_;
-};
-
-template <class T>
-LADNN_DEVICE Pack<T>* packs_of(T* elements) {
-  return reinterpret_cast<Pack<T>*>(elements);
-}
-
-/// Sums over the block, with a barrier between `give` and `total`. The threads from `threads` up
-/// have nothing to add, and their warps may skip `give`.
-template <class V>
-struct BlockSum {
-  V* of_warps;
-
-  LADNN_DEVICE void give(V value) const {
-    value = reduce(value, [](V a, V b) { return a + b; });
-    if (lane_index() == 0) of_warps[warp_index()] = value;
-  }
-  LADNN_DEVICE V total(int threads) const {
-    const int warps = smaller(warp_count(), (threads + kWarpSize - 1) / kWarpSize);
-    V sum = of_warps[0];
-    LADNN_UNROLL_BY_FOUR
-    for (int i = 1; i < warps; ++i) sum = sum + of_warps[i];
-    return sum;
-  }
-};
 
 struct NoUpdate {};
 
@@ -93,8 +50,30 @@ class Share {
   LADNN_DEVICE bool keeps(int j) const { return kAlone || j - over_blocks(j) * blocks == rank; }
   LADNN_DEVICE T* in_global(int j) const { return corner + j * job.leading; }
   LADNN_DEVICE T* column(int c) const {
-    if (kHolder == Holder::Device && c < spilled_) return in_global(index_of(c));
-    return resident_ + (c - spilled_) * job.stage.pitch;
+    return kHolder == Holder::Device ? addresses()[c] : resident(c);
+  }
+
+  /// Calls `use(i, read(i))` for this thread's packs of a column, from the one that holds `row`.
+  /// Several reads are under way at once.
+  template <class Read, class Use>
+  LADNN_DEVICE void for_own_packs(int row, Read read, Use use) const {
+    constexpr int kAhead = 4;
+    LADNN_NO_UNROLL
+    for (int first = row / kPack + thread_index(); first < packs; first += kAhead * kMostThreads) {
+      Pack<T> values[kAhead] = {};
+      LADNN_UNROLL
+      for (int turn = 0; turn < kAhead; ++turn) {
+        if (const int i = first + turn * kMostThreads; i < packs) values[turn] = read(i);
+      }
+      LADNN_UNROLL
+      for (int turn = 0; turn < kAhead; ++turn) {
+        if (const int i = first + turn * kMostThreads; i < packs) use(i, values[turn]);
+      }
+    }
+  }
+  template <class Read>
+  LADNN_DEVICE void set_own_packs(int row, T* vector, Read read) const {
+    for_own_packs(row, read, [&](int i, Pack<T> value) { packs_of(vector)[i] = value; });
   }
 
   /// Takes up a matrix, with its vectors zero.
@@ -104,6 +83,13 @@ class Share {
         0, 0, [](Pack<T>& on_chip, Pack<T>& stored) { blocked::copy_async(&on_chip, &stored); });
     for (int i = thread_index(); i < job.stage.scratch; i += thread_count()) {
       notes[i] = lanes::zero<T>();
+    }
+    if constexpr (kHolder == Holder::Device) {
+      sync_block();
+      for (int c = thread_index(); c < columns + columns_at_once(sizeof(T)); c += thread_count()) {
+        const int own = smaller(c, columns - 1);
+        addresses()[c] = own < spilled_ ? in_global(index_of(own)) : resident(own);
+      }
     }
     blocked::await_copies();
     sync_block();
@@ -162,10 +148,14 @@ class Share {
   LADNN_DEVICE int letter_pitch() const { return mail_rows(job.stage.rows, blocks); }
 
  private:
-  static constexpr int kGroup = 4;
-
   static LADNN_DEVICE bool scratch_is_shared(const Job& job) {
     return kHolder != Holder::Device || job.stage.scratch_is_shared;
+  }
+
+  LADNN_DEVICE T* resident(int c) const { return resident_ + (c - spilled_) * job.stage.pitch; }
+  /// Where each column lies, if some spill. The last comes a few times more.
+  LADNN_DEVICE T** addresses() const {
+    return reinterpret_cast<T**>(notes + job.stage.addresses_at);
   }
 
   template <class Visit>
@@ -173,7 +163,7 @@ class Share {
     const int width = smaller(log2_above(packs - top), log2_above(thread_count()));
     for (int c = larger(first, spilled_) + (thread_index() >> width); c < columns;
          c += thread_count() >> width) {
-      Pack<T>*on_chip = packs_of(column(c)), *stored = packs_of(in_global(index_of(c)));
+      Pack<T>*on_chip = packs_of(resident(c)), *stored = packs_of(in_global(index_of(c)));
       for (int i = top + (thread_index() & ((1 << width) - 1)); i < packs; i += 1 << width) {
         visit(on_chip[i], stored[i]);
       }
@@ -235,20 +225,6 @@ class Share {
         }
       }
     }
-  }
-
-  /// Lane l gets the sum of `dots[l % 4]` over its 2^width neighbours, or over the warp.
-  static LADNN_DEVICE T sum_across(const T (&dots)[kGroup], int width) {
-    const auto fold = [](T low, T high, int bit) {
-      const bool upper = lane_index() & bit;
-      return lanes::select(upper, high, low) + shuffle_xor(lanes::select(upper, low, high), bit);
-    };
-    const T low = fold(dots[0], dots[1], 1), high = fold(dots[2], dots[3], 1);
-    T sum = fold(low, high, 2);
-    sum = sum + shuffle_xor(sum, 4);
-    if (width > 3) sum = sum + shuffle_xor(sum, 8);
-    if (width > 4) sum = sum + shuffle_xor(sum, 16);
-    return sum;
   }
 
   T *const partials_, *const resident_;

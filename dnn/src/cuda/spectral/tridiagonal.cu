@@ -2,12 +2,9 @@
 // multiplies by the column's tail before its norm is known, and the reflector's scale is applied
 // afterwards, so one reduction serves both. Every block repeats the work on vectors.
 //
-// A matrix that spills is not rewritten in each step. Its stages keep their vectors in a panel, and
-// correct the sweep's results with them, as LAPACK's latrd does.
-//
 // Reflector k goes to column k + 1, after an identity, so that together they are of order n.
 #include "cuda/launch.cuh"
-#include "cuda/spectral/share.cuh"
+#include "cuda/spectral/panel.cuh"
 #include "lanes/reflector.h"
 
 namespace ladnn::cuda::spectral {
@@ -36,15 +33,20 @@ class Tridiagonaliser {
         // Exchanges must alternate between the two mailboxes, from one matrix to the next too.
         if (!handing_over) ++step_;
         const int first = share_.columns_before(k + 1);
+        const auto factors = [&](int c) {
+          const int j = share_.index_of(c);
+          return Couple<T>{conj(share_.q[j]), conj(share_.p[j])};
+        };
         if constexpr (kInPanels) {
-          if (handing_over) break;
-          multiply_panel(k, first);
+          panel().extend(k, first, factors);
+          if (handing_over) {
+            panel().hand_over();
+            break;
+          }
+          panel().post(k, k + 1, step_, [&](int e) { return panel_slot(e); });
           share_.sweep(k + 1, first, k % 2, NoUpdate{});
         } else {
-          share_.sweep(handing_over ? k : k + 1, first, false, [&](int c) {
-            const int j = share_.index_of(c);
-            return Couple<T>{conj(share_.q[j]), conj(share_.p[j])};
-          });
+          share_.sweep(handing_over ? k : k + 1, first, false, factors);
           if (handing_over) {
             share_.store(first);
             break;
@@ -75,8 +77,7 @@ class Tridiagonaliser {
   LADNN_DEVICE void start(int matrix) {
     share_.load(matrix);
     origin_ = int64_t{matrix} * job_.n + job_.stage.first;
-    if constexpr (kInPanels)
-      panel_ = job_.panels + matrix * job_.leading * 3 * panel_steps(sizeof(T));
+    matrix_ = matrix;
     for (int j = 1 + thread_index(); j < n_; j += thread_count()) {
       set_x(0, j, conj(*share_.in_global(j)));
     }
@@ -92,36 +93,7 @@ class Tridiagonaliser {
     return Slot<Couple<T>>::in(share_.mailbox(Form::Tridiagonal, step_), i);
   }
   LADNN_DEVICE Slot<Couple<T>> panel_slot(int e) const { return slot(n_ + share_.blocks + e); }
-  /// The vectors of the panel go v, w, v, w... A block reads only those that it wrote.
-  LADNN_DEVICE T* panel_vector(int e) const {
-    return panel_ + (e % 2 * job_.stage.steps + e / 2) * job_.leading;
-  }
-  /// The multiples of the panel's vectors that column c is still to lose.
-  LADNN_DEVICE T* debts(int c) const {
-    return share_.notes + job_.stage.factors_at + (c + 2) * 2 * panel_steps(sizeof(T));
-  }
-
-  /// Posts for this block's vectors of the panel what a sweep finds for a column.
-  LADNN_DEVICE void multiply_panel(int k, int first) const {
-    for (int c = first + thread_index(); c < share_.columns && k > 0; c += thread_count()) {
-      debts(c)[2 * k - 2] = conj(share_.q[share_.index_of(c)]);
-      debts(c)[2 * k - 1] = conj(share_.p[share_.index_of(c)]);
-    }
-    const BlockSum<T> dot{&note(kSums)};
-    for (int e = share_.rank; e < 2 * k; e += share_.blocks) {
-      const T* vector = panel_vector(e);
-      const T top = vector[k + 1];
-      T sum = lanes::zero<T>();
-      LADNN_UNROLL_BY_FOUR
-      for (int i = k + 2 + thread_index(); i < n_; i += thread_count()) {
-        sum = lanes::mul_add(conj(share_.x[i]), vector[i], sum);
-      }
-      dot.give(sum);
-      sync_block();
-      if (thread_index() == 0) panel_slot(e).post({top, dot.total(thread_count())}, step_);
-      if (e + share_.blocks < 2 * k) sync_block();
-    }
-  }
+  LADNN_DEVICE Panel<T> panel() const { return {share_, matrix_}; }
 
   LADNN_DEVICE Couple<T> as_swept(int k, int first, int c) const {
     return {conj(share_.column(c)[k + 1]), conj(share_.product(c - first))};
@@ -129,27 +101,13 @@ class Tridiagonaliser {
 
   /// Posts each column's results, less what the panel has taken from it.
   LADNN_DEVICE void post_corrected(int k, int first, int own_slots) const {
-    constexpr int kLanes = 16;
-    auto* of_panel = reinterpret_cast<Couple<T>*>(debts(-2));
-    receive<Couple<T>>(
-        0, 2 * k, step_, [&](int e) { return panel_slot(e); },
-        [&](int e, Couple<T> pair) { of_panel[e] = pair; });
-    sync_block();
-    for (int turn = first + warp_index() * 2; turn < share_.columns; turn += warp_count() * 2) {
-      const int c = smaller(turn + lane_index() / kLanes, share_.columns - 1);
+    const auto post = [&](int c, Couple<T> owed) {
       const Couple<T> swept = as_swept(k, first, c);
-      T top = lanes::zero<T>(), dot = top;
-      LADNN_UNROLL_BY_FOUR
-      for (int e = lane_index() % kLanes; e < 2 * k; e += kLanes) {
-        top = lanes::mul_add(of_panel[e].first, debts(c)[e], top);
-        dot = lanes::mul_add(of_panel[e].second, debts(c)[e], dot);
-      }
-      const auto add = [](T a, T b) { return a + b; };
-      top = reduce<kLanes>(top, add), dot = reduce<kLanes>(dot, add);
-      if (lane_index() == (c - turn) * kLanes) {
-        slot(own_slots + c).post({swept.first - conj(top), swept.second - conj(dot)}, step_);
-      }
-    }
+      slot(own_slots + c)
+          .post({swept.first - conj(owed.first), swept.second - conj(owed.second)}, step_);
+    };
+    panel().collect(
+        k, first, step_, [&](int e) { return panel_slot(e); }, post);
   }
 
   /// Brings column k + 1 into p and A x into q. By symmetry, entry j of both comes from column j.
@@ -206,8 +164,6 @@ class Tridiagonaliser {
     const T shift(R(-0.5) * lanes::abs2(h.tau) * quadratic);
     const T first_w = lanes::mul_add(h.tau, T(diagonal) + scaled_product, shift);
     const bool keeper = share_.keeps(k + 1);
-    const bool keeps_v = kInPanels && share_.keeps(2 * k),
-               keeps_w = kInPanels && share_.keeps(2 * k + 1);
     T* stored = share_.in_global(k + 1);
     LADNN_NO_UNROLL
     for (int j = k + 1 + thread_index(); j < n_; j += thread_count()) {
@@ -217,9 +173,6 @@ class Tridiagonaliser {
       share_.p[j] = v, share_.q[j] = w;
       set_x(k + 1, j, lanes::mul_add(-v, conj(first_w), next) - w);
       if (keeper) stored[j] = v;
-      if (keeps_v)
-        panel_vector(2 * k)[j] = panel_vector(2 * k)[2 * job_.stage.steps * job_.leading + j] = v;
-      if (keeps_w) panel_vector(2 * k + 1)[j] = w;
     }
     if (keeper && thread_index() == 0) {
       job_.band.off[origin_ + k] = h.beta;
@@ -232,7 +185,7 @@ class Tridiagonaliser {
   const typename Reduction<T>::Job& job_;
   const int n_;
   int64_t origin_ = 0;
-  T* panel_ = nullptr;
+  int matrix_ = 0;
   uint32_t step_ = 0;
 };
 
