@@ -33,6 +33,7 @@ void CudaBackend::add_own_algorithms() {
   add<Cholesky>(blocked::algorithms<Cholesky>());
   add<CholeskySolve>(blocked::algorithms<CholeskySolve>());
   add<Det>(blocked::algorithms<Det>());
+  add<Householder>(spectral::householder_algorithms());
   add<Householder>(blocked::algorithms<Householder>());
   add<HouseholderApply>(spectral::householder_apply_algorithms());
   add<HouseholderApply>(blocked::algorithms<HouseholderApply>());

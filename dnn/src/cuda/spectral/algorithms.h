@@ -6,6 +6,8 @@ namespace ladnn::cuda::spectral {
 
 Algorithms eigh_algorithms();
 Algorithms svd_algorithms();
+/// For the QR factorisation that a large matrix far from square starts with.
+Algorithms householder_algorithms();
 /// For the many reflectors on many columns that large problems end with.
 Algorithms householder_apply_algorithms();
 
