@@ -48,6 +48,36 @@ LADNN_TEST(EveryType, GpuSizes, SVDOfHardMatrices) {
   }
 }
 
+LADNN_TEST(EveryType, GpuSizes, PanelsOfHardMatrices) {
+  if (!has_real_gpu(target)) return;
+  Checker<Householder>(target)
+      .set_others({"panels"})
+      .set_single_run()
+      .execs({{kMixedPeriod, 2101, 131}})
+      .execs({{kMixedPeriod, 259, 400}});
+}
+
+LADNN_TEST(EveryType, GpuSizes, FewValuesOfHardMatrices) {
+  if (!has_real_gpu(target)) return;
+  for (const IndexRange& range : {IndexRange{0, 0}, {29, 31}, {61, 64}}) {
+    Checker<Eigh>(target)
+        .set_param({.compute_v = false, .subset_by_index = range})
+        .set_others({})
+        .set_sample(2 * kMixedPeriod)
+        .execs({{500, 65, 65}});
+    Checker<SVD>(target)
+        .set_param({.compute_uv = false, .subset_by_index = range})
+        .set_others({})
+        .set_sample(2 * kMixedPeriod)
+        .execs({{500, 65, 66}});
+  }
+}
+
+LADNN_TEST(EveryType, GpuSizes, SignsOfLongVectors) {
+  if (!has_real_gpu(target)) return;
+  Checker<SVD>(target).set_single_run().execs({{kMixedPeriod, 20001, 7}}).execs({{2, 5, 20001}});
+}
+
 LADNN_TEST(EveryType, GpuSizes, SolversOfHardMatrices) {
   if (!has_real_gpu(target)) return;
   for (const Operation& operation : all_operations()) {
@@ -159,7 +189,7 @@ bool register_replays() {
 }
 [[maybe_unused]] const bool kReplays = register_replays();
 
-// Products with one random vector show a wrong factor in n^2 operations.
+// Products with one random vector show a wrong factor of n columns in one pass over it.
 class Probe {
  public:
   using Vector = std::vector<double>;
@@ -171,8 +201,9 @@ class Probe {
 
   Vector times(HostTensor& matrix, Op op, const Vector& vector) const {
     const float* a = floats(matrix);
-    Vector result(n_);
-    for (int64_t i = 0; i < n_; ++i) {
+    const int64_t rows = matrix.layout().shape[0];
+    Vector result(op == Op::None ? rows : n_);
+    for (int64_t i = 0; i < rows; ++i) {
       for (int64_t j = 0; j < n_; ++j) {
         result[op == Op::None ? i : j] += a[i * n_ + j] * vector[op == Op::None ? j : i];
       }
@@ -186,7 +217,7 @@ class Probe {
   /// Within n epsilons in the 2-norm.
   void expect_close(const Vector& got, const Vector& wanted) const {
     double error = 0, size = 0;
-    for (int64_t i = 0; i < n_; ++i) {
+    for (size_t i = 0; i < got.size(); ++i) {
       error = std::hypot(error, got[i] - wanted[i]), size = std::hypot(size, wanted[i]);
     }
     LADNN_EXPECT(error <= n_ * limits_of(DType::Float32).epsilon * size);
@@ -214,17 +245,20 @@ LADNN_TEST(Cuda, GpuSizes, EighOfOrder8192) {
   LADNN_EXPECT(std::is_sorted(floats(out[0]), floats(out[0]) + kOrder));
 }
 
-LADNN_TEST(Cuda, GpuSizes, SVDOfOrder4096) {
+// A square that spills; a tall one; and columns too long for the registers of a single pass.
+LADNN_TEST(Cuda, GpuSizes, SVDOfThousandsOfRows) {
   if (!has_real_gpu(target)) return;
-  constexpr int64_t kOrder = 4096;
-  HostTensors in{plain_input({{kOrder, kOrder}, target.dtype}, 0)};
-  HostTensors out = run_and_replay(target.device, Operation::of<SVD>(), in);
-  const Probe probe(kOrder);
-  probe.expect_close(
-      probe.times(out[0], Op::None, probe.scaled(out[1], probe.times(out[2], Op::None, probe.x))),
-      probe.times(in[0], Op::None, probe.x));
-  probe.expect_orthogonal(out[0]);
-  probe.expect_orthogonal(out[2]);
+  for (const auto [m, n] : {std::array<int64_t, 2>{4096, 4096}, {11008, 4096}, {8500, 8300}}) {
+    const Context context(std::to_string(m) + " rows");
+    HostTensors in{plain_input({{m, n}, target.dtype}, 0)};
+    HostTensors out = run_and_replay(target.device, Operation::of<SVD>(), in);
+    const Probe probe(n);
+    probe.expect_close(
+        probe.times(out[0], Op::None, probe.scaled(out[1], probe.times(out[2], Op::None, probe.x))),
+        probe.times(in[0], Op::None, probe.x));
+    probe.expect_orthogonal(out[0]);
+    probe.expect_orthogonal(out[2]);
+  }
 }
 
 }  // namespace

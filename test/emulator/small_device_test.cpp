@@ -31,6 +31,26 @@ class SmallDevice {
         .execs({{batch, n + 3, n}});
   }
 
+  void check_values(int64_t n, IndexRange range) {
+    const Target target{device_.value(), dtype_};
+    Checker<Eigh>(target)
+        .set_param({.compute_v = false, .subset_by_index = range})
+        .set_others({})
+        .execs({{kMixedPeriod, n, n}});
+    Checker<SVD>(target)
+        .set_param({.compute_uv = false, .subset_by_index = range})
+        .set_others({})
+        .execs({{kMixedPeriod, n, n}});
+  }
+
+  void check_in_panels(int64_t batch, int64_t m, int64_t n) {
+    Checker<Householder>({device_.value(), dtype_})
+        .set_generator(Kind::Gaussian)
+        .set_others({"panels"})
+        .set_single_run()
+        .execs({{batch, m, n}});
+  }
+
   void check(const Operation& operation, int64_t m, int64_t n, int64_t r) {
     const Target target{device_.value(), dtype_};
     AnyChecker(target, operation)
@@ -56,6 +76,14 @@ LADNN_TEST(EveryType, SmallDevice, PanelsNarrowToFitSharedMemory) {
   device.check(Operation::of<QR>(), 500, 36, 0);
   device.check(Operation::of<Cholesky>(), 161, 161, 0);
   for (const int64_t r : {1, 5}) device.check(Operation::of<LUSolve>(), 260, 260, r);
+}
+
+LADNN_TEST(EveryType, SmallDevice, TeamsFactorPanels) {
+  SmallDevice(target, 3).check_in_panels(2, 4800 / size_in_bytes(target.dtype) + 1, 37);
+}
+
+LADNN_TEST(Float32, SmallDevice, FewValuesComeByBisection) {
+  SmallDevice(target, 1).check_values(33, {30, 32});
 }
 
 LADNN_TEST(EveryType, SmallDevice, TeamsTakeMatricesInTurn) {

@@ -25,6 +25,10 @@ LADNN_TEST(EveryType, SVD, SignsOfAKnownMatrix) {
       .execm({Matrix{{0, 2}, {-3, 0}, {0, 0}}});
 }
 
+LADNN_TEST(Float32, SVD, SignsOfLongColumns) {
+  Checker<SVD>(target).set_generator(Kind::Gaussian).set_single_run().execs({{1, 4100, 8}});
+}
+
 LADNN_TEST(EveryType, SVD, FullMatricesMeansNothingWithoutVectors) {
   Checker<SVD>(target)
       .set_param({.full_matrices = true, .compute_uv = false})

@@ -77,28 +77,35 @@ class QRFirst : Scaled<T> {
         q_{take(bundle, problem.max_side(), n_), take(bundle, 1, n_)},
         r_(take(bundle, n_, n_)),
         u_(take(bundle, task_.right.rows, task_.right.cols)),
-        vt_(take(bundle, task_.right.cols, task_.right.rows)),
-        factor_(problem, bundle, route.attributes,
-                {tall_, q_.reflectors, q_.tau, composed::info_operand(nullptr, problem.batch())}),
-        solve_(problem, bundle, route.attributes,
-               {r_, u_, task_.values, vt_,
-                composed::info_operand(this->status_.reported, problem.batch())},
-               problem.param<SVD>()) {
-    if (task_.left.cols == 0 || bundle.refusal()) return;
-    left_.emplace(problem, bundle, route.attributes, q_, task_.left);
+        vt_(take(bundle, task_.right.cols, task_.right.rows)) {
+    // Each step has ended before the next begins, so all three start at one place in the workspace.
+    const WorkspaceBundle start = bundle;
+    const auto in_turn = [&](auto& step, const auto&... arguments) {
+      if (bundle.refusal()) return;
+      WorkspaceBundle own = start;
+      step.emplace(problem, own, route.attributes, arguments...);
+      if (own.refusal() || own.size_in_bytes() > bundle.size_in_bytes()) bundle = own;
+    };
+    const auto info = [&](int32_t* data) { return composed::info_operand(data, problem.batch()); };
+    in_turn(factor_, Problem::Operands{tall_, q_.reflectors, q_.tau, info(nullptr)});
+    in_turn(solve_, Problem::Operands{r_, u_, task_.values, vt_, info(this->status_.reported)},
+            problem.param<SVD>());
+    if (task_.left.cols > 0) in_turn(left_, q_, task_.left);
   }
 
   void run() const {
     const CudaBackend& backend = backend_of(this->problem_);
     this->load(task_.src, tall_);
-    factor_.run();
+    if (factor_) factor_->run();
     staging::store(backend, q_.reflectors, r_, {.part = Part::upper()});
-    solve_.run();
+    if (solve_) solve_->run();
     if (left_) {
+      staging::store(backend, vt_.adjoint(), task_.right, {});
+      // Where the short factor decides the signs, they pass through Q.
+      if (task_.signs_from_right) staging::fix_signs(this->problem_, task_.right, u_);
       staging::store(backend, u_, left_->prepare(false), {});
       left_->run();
-      staging::store(backend, vt_.adjoint(), task_.right, {});
-      fix_signs(this->problem_, task_);
+      if (!task_.signs_from_right) fix_signs(this->problem_, task_);
     }
     this->finish(task_.values);
   }
@@ -113,8 +120,8 @@ class QRFirst : Scaled<T> {
   Matrices<T> tall_;
   Transform<T> q_;
   Matrices<T> r_, u_, vt_;
-  Nested<Householder> factor_;
-  Nested<SVD> solve_;
+  std::optional<Nested<Householder>> factor_;
+  std::optional<Nested<SVD>> solve_;
   std::optional<BackTransform<T>> left_;
 };
 
