@@ -8,7 +8,7 @@ PYTHON ?= python3
 
 BUILD_PACKAGES := g++ cmake ninja-build ccache libopenblas-dev liblapacke-dev libxsimd-dev
 TEST_PACKAGES := libgtest-dev libboost-context-dev libbenchmark-dev libeigen3-dev qemu-user
-LINT_PACKAGES := clang-format clang-tidy jq git
+LINT_PACKAGES := clang-format clang-tidy-22 jq git
 
 # NVIDIA's installer leaves nvcc off the path.
 export PATH := $(PATH):/usr/local/cuda/bin
