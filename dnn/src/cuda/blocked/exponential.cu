@@ -14,7 +14,7 @@ using lanes::Real;
 
 // Two warps share each square of the lower triangle.
 constexpr int kTile = 4, kSquare = 32, kTilesAcross = kSquare / kTile;
-// From here on, this beats a team's eigendecomposition.
+// From here on, this beats an eigendecomposition, but not in Complex128, whose tiles spill.
 constexpr int kLeastPreferredSide = 17;
 
 constexpr int threads_for(int squares) { return squares * (squares + 1) * kWarpSize; }
@@ -132,7 +132,9 @@ class HermitianTiles {
   }
 
  private:
-  LADNN_DEVICE T* factor(int which) const { return shared_memory<T>() + which * (pitch_ - kTile) * pitch_; }
+  LADNN_DEVICE T* factor(int which) const {
+    return shared_memory<T>() + which * (pitch_ - kTile) * pitch_;
+  }
   LADNN_DEVICE TileRow<T>& run(int which, int row, int col) const {
     return *reinterpret_cast<TileRow<T>*>(factor(which) + (row * pitch_ + col));
   }
@@ -142,7 +144,8 @@ class HermitianTiles {
 
 /// Halves `a` until the polynomial is accurate for it, gives its square, and returns how often.
 template <class T>
-LADNN_DEVICE int scale_down(const HermitianTiles<T>& tiles, T (&a)[kTile][kTile], T (&square)[kTile][kTile]) {
+LADNN_DEVICE int scale_down(const HermitianTiles<T>& tiles, T (&a)[kTile][kTile],
+                            T (&square)[kTile][kTile]) {
   using R = Real<T>;
   constexpr R kLargestNorm = sizeof(R) == 4 ? 0.5 : 0.0625;
   const R largest = tiles.gather(lanes::largest_part(a), [](R x, R y) { return lanes::max(x, y); });
@@ -165,12 +168,14 @@ LADNN_DEVICE void evaluate_polynomial(const HermitianTiles<T>& tiles, const T (&
                                       const T (&a2)[kTile][kTile], T (&e)[kTile][kTile]) {
   using R = Real<T>;
   constexpr double kRoot = 13.304134695650070725, kTwoThirds = 2.0 / 3;  // the root of 177
-  constexpr R kX1 = kTwoThirds * (1 + kRoot) / 88, kX2 = kTwoThirds * (1 + kRoot) / 352, kX3 = kTwoThirds,
-              kX4 = (29 * kRoot - 271) / (315 * kTwoThirds), kX5 = 11 * (kRoot - 1) / (1260 * kTwoThirds),
-              kX6 = 11 * (kRoot - 9) / (5040 * kTwoThirds), kX7 = (89 - kRoot) / (5040 * kTwoThirds * kTwoThirds),
-              kY2 = (857 - 58 * kRoot) / 630;
+  constexpr R kX1 = kTwoThirds * (1 + kRoot) / 88, kX2 = kTwoThirds * (1 + kRoot) / 352,
+              kX3 = kTwoThirds, kX4 = (29 * kRoot - 271) / (315 * kTwoThirds),
+              kX5 = 11 * (kRoot - 1) / (1260 * kTwoThirds),
+              kX6 = 11 * (kRoot - 9) / (5040 * kTwoThirds),
+              kX7 = (89 - kRoot) / (5040 * kTwoThirds * kTwoThirds), kY2 = (857 - 58 * kRoot) / 630;
   tiles.publish(0, [&](int i, int j, bool /*on_diagonal*/) { return a2[i][j]; });
-  tiles.publish(1, [&](int i, int j, bool /*on_diagonal*/) { return a[i][j] * kX1 + a2[i][j] * kX2; });
+  tiles.publish(1,
+                [&](int i, int j, bool /*on_diagonal*/) { return a[i][j] * kX1 + a2[i][j] * kX2; });
   tiles.add_product(1, e);
   tiles.publish(0, [&](int i, int j, bool /*on_diagonal*/) { return a2[i][j] * kX3 + e[i][j]; });
   tiles.publish(1, [&](int i, int j, bool on_diagonal) {
@@ -180,17 +185,22 @@ LADNN_DEVICE void evaluate_polynomial(const HermitianTiles<T>& tiles, const T (&
   tiles.add_product(1, e);
 }
 
-/// Squares I + e again and again. The identity stays apart, so that eigenvalues far smaller than the
-/// largest are not lost beside it, until the whole diagonal has decayed and would cancel against it.
+/// Squares I + e again and again. The identity stays apart, so that eigenvalues far smaller than
+/// the largest are not lost beside it, until the whole diagonal has decayed and would cancel
+/// against it.
 template <class T>
-LADNN_DEVICE void square_repeatedly(const HermitianTiles<T>& tiles, int count, T (&e)[kTile][kTile]) {
+LADNN_DEVICE void square_repeatedly(const HermitianTiles<T>& tiles, int count,
+                                    T (&e)[kTile][kTile]) {
   using R = Real<T>;
   bool apart = true;
   for (int done = 0;; ++done) {
     bool near_one = false;
-    tiles.for_each([&](int i, int j, bool on_diagonal) { near_one |= on_diagonal && lanes::real(e[i][j]) > R(-0.5); });
+    tiles.for_each([&](int i, int j, bool on_diagonal) {
+      near_one |= on_diagonal && lanes::real(e[i][j]) > R(-0.5);
+    });
     if (apart && (done == count || !sync_block_any(near_one))) {
-      tiles.for_each([&](int i, int j, bool on_diagonal) { e[i][j] = e[i][j] + T(R(on_diagonal)); });
+      tiles.for_each(
+          [&](int i, int j, bool on_diagonal) { e[i][j] = e[i][j] + T(R(on_diagonal)); });
       apart = false;
     }
     tiles.publish(0, [&](int i, int j, bool /*on_diagonal*/) { return e[i][j]; });
@@ -211,7 +221,8 @@ __global__ void __launch_bounds__(threads_for(kMostSquares<T>))
     const int halvings = scale_down(tiles, a, square);
     evaluate_polynomial(tiles, a, square, e);
     square_repeatedly(tiles, halvings, e);
-    status = sync_block_any(tiles.is_lower() && lanes::has_non_finite(e)) ? kInfoOverflow : kInfoSuccess;
+    status =
+        sync_block_any(tiles.is_lower() && lanes::has_non_finite(e)) ? kInfoOverflow : kInfoSuccess;
   }
   tiles.store(task.dst.at(block_index()), status != kInfoSuccess);
   if (info && thread_index() == 0) info[block_index()] = status;
@@ -221,21 +232,26 @@ template <class T>
 struct BySquaring {
   static Grid grid(const Problem& problem) {
     const auto squares = static_cast<int>(ceil_div(problem.rows(), kSquare));
-    return {problem.batch_size(), threads_for(squares), HermitianTiles<T>::shared_bytes(squares * kSquare)};
+    return {problem.batch_size(), threads_for(squares),
+            HermitianTiles<T>::shared_bytes(squares * kSquare)};
   }
 
   static const char* decline(const Problem& problem) {
     const auto& param = problem.param<HermitianFunction>();
-    if (param.function != HermitianFunction::Function::Exp || param.floor) return "it takes Exp without a floor";
+    if (param.function != HermitianFunction::Function::Exp || param.floor)
+      return "it takes Exp without a floor";
     const auto room = static_cast<size_t>(backend_of(problem).limits().shared_bytes_per_block);
-    const bool fits = problem.rows() <= kMostSquares<T> * kSquare && grid(problem).shared_bytes <= room;
+    const bool fits =
+        problem.rows() <= kMostSquares<T> * kSquare && grid(problem).shared_bytes <= room;
     return fits ? nullptr : "the matrix does not fit in a block";
   }
   static BatchRange preferred(const Problem& problem) {
-    return problem.rows() >= kLeastPreferredSide ? kAlwaysPreferred : kNeverPreferred;
+    return problem.rows() >= kLeastPreferredSide && sizeof(T) < 16 ? kAlwaysPreferred
+                                                                   : kNeverPreferred;
   }
   static void run(const Problem& problem) {
-    launch(backend_of(problem), exponentiate<T>, grid(problem), task_of<HermitianFunction, T>(problem), problem.info());
+    launch(backend_of(problem), exponentiate<T>, grid(problem),
+           task_of<HermitianFunction, T>(problem), problem.info());
   }
 };
 

@@ -27,16 +27,20 @@ struct TeamSubstitution {
                           graver(status, substitution.solve(task.columns, factors.out_rows)));
   }
 
-  // A mirrored factor is loaded as its adjoint, so the tile gets the upper triangle's diagonal.
+  // With a mirrored factor, the tile gets the upper triangle's diagonal.
   static LADNN_DEVICE int32_t load_factors(const Team<N>& team, Shared& factors,
                                            const SubstitutionTask<T>& task) {
-    const StoredWindow<const T> src = window(team, task.src);
-    T a[N];
-    load_row(team, task.mirrored ? src.adjoint() : src, a, &factors.tile,
-             task.mirrored ? task.part().transposed() : task.part());
-    const int32_t status = team.screen(a, kInfoNonFinite);
-    if (task.mirrored) team.mirror(a, factors.tile);
-    factors.tile[team.lane].write(a);
+    T column[N];
+    load_column(team, window(team, task.src), column, &factors.tile, task.part());
+    const int32_t status = team.screen(column, kInfoNonFinite);
+    LADNN_UNROLL
+    for (int i = 0; i < N; ++i) factors.tile[i][team.lane] = column[i];
+    if (!task.mirrored) return status;
+    sync_warp();
+    factors.tile[team.lane].visit(0, N, [&](int i, T in_row) {
+      column[i] = lanes::select(i < team.lane, in_row, lanes::conj(column[i]));
+    });
+    factors.tile[team.lane].write(column);
     return status;
   }
 

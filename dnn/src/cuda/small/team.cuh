@@ -65,8 +65,8 @@ class Team {
  public:
   static constexpr int kPerWarp = kWarpSize / N;
 
-  /// This thread's place in the team, and the team's in the block.
-  const int lane = thread_index() % N, slot = thread_index() / N;
+  /// This thread's place in the team, and the team's in the block. Unsigned division is a shift.
+  const int lane = static_cast<int>(threadIdx.x % N), slot = static_cast<int>(threadIdx.x / N);
   /// The matrix, and which of its `slabs` teams this is.
   int index, slab = 0, slabs;
   bool is_live;
@@ -74,7 +74,7 @@ class Team {
   mutable bool overflowed = false;
 
   LADNN_DEVICE Team(int count, int slabs) : slabs(slabs) {
-    const int item = block_index() * (static_cast<int>(blockDim.x) / N) + slot;
+    const int item = block_index() * static_cast<int>(blockDim.x / N) + slot;
     is_live = item < count * slabs;
     index = is_live ? item : count * slabs - 1;
     if (slabs > 1) {
@@ -106,7 +106,7 @@ class Team {
 
   /// The team's own bits of a warp's ballot.
   LADNN_DEVICE unsigned own_bits(unsigned warp_bits) const {
-    return warp_bits >> (slot % kPerWarp * N) & kWholeWarp >> (kWarpSize - N);
+    return warp_bits >> (threadIdx.x % kWarpSize / N * N) & kWholeWarp >> (kWarpSize - N);
   }
   LADNN_DEVICE unsigned votes(bool flag) const { return own_bits(ballot(flag)); }
   LADNN_DEVICE bool any(bool flag) const { return votes(flag) != 0; }

@@ -15,7 +15,6 @@ struct StoredWindow {
   Stored<T> memory;
 
   LADNN_DEVICE StoredWindow transposed() const { return {shape.transposed(), memory}; }
-  LADNN_DEVICE StoredWindow adjoint() const { return {shape.transposed().conjugated(), memory}; }
   LADNN_DEVICE Window<typename Stored<T>::Half> halves() const {
     return {memory.half_at(shape.data), shape.rows,       shape.cols,
             shape.row_stride,           shape.col_stride, false};

@@ -1,5 +1,5 @@
 // A block takes up to 32 neighbouring columns, with its lanes across them, which suits row-major
-// vectors. The columns have unit norm, so their squares are safe. A few long columns are shared by
+// vectors. A few long columns are shared by
 // the blocks of a cluster.
 #include "cuda/staging/signs.h"
 
@@ -8,6 +8,7 @@
 #include "cuda/blocked/transfer.cuh"
 #include "cuda/cluster.cuh"
 #include "cuda/launch.cuh"
+#include "lanes/arithmetic.h"
 
 namespace ladnn::cuda::staging {
 namespace {
@@ -21,6 +22,17 @@ struct Findings {
   int32_t leaders[kWarpSize];
   lanes::Real<T> largest_in_block[kWarpSize], largest[kWarpSize][kWarpSize];
 };
+
+/// The columns may have any length, so no entry is squared as it is.
+template <class T>
+LADNN_DEVICE lanes::Real<T> modulus_of(T entry) {
+  if constexpr (lanes::kIsComplex<T>) {
+    const auto scale = lanes::unit_scale(lanes::abs_max(entry));
+    return lanes::square_root(lanes::abs2(entry * scale)) * lanes::inverse_scale(scale);
+  } else {
+    return lanes::abs(entry);
+  }
+}
 
 /// `width` is a power of two, and `cluster` blocks share each tile.
 template <class T>
@@ -53,7 +65,7 @@ __global__ void __launch_bounds__(kMostThreads)
   const auto sync_all = [&] { cluster > 1 ? sync_cluster() : sync_block(); };
 
   R largest = 0;
-  for_own_rows([&](int, T entry) { largest = lanes::max(largest, lanes::abs2(entry)); });
+  for_own_rows([&](int, T entry) { largest = lanes::max(largest, modulus_of(entry)); });
   for (int bit = width; bit < kWarpSize; bit *= 2) {
     largest = lanes::max(largest, shuffle_xor(largest, bit));
   }
@@ -71,9 +83,9 @@ __global__ void __launch_bounds__(kMostThreads)
       largest = lanes::max(largest, *in_peer(found.largest_in_block + col, peer));
     }
   }
-  const R enough = static_cast<R>(kShareOfLargest * kShareOfLargest) * largest;
+  const R enough = static_cast<R>(kShareOfLargest) * largest;
   for_own_rows([&](int row, T entry) {
-    if (lanes::abs2(entry) >= enough) atomicMin(found.leaders + col, row);
+    if (modulus_of(entry) >= enough) atomicMin(found.leaders + col, row);
   });
   sync_all();
 
@@ -82,7 +94,7 @@ __global__ void __launch_bounds__(kMostThreads)
     leader = smaller(leader, *in_peer(found.leaders + col, peer));
   }
   const T before = col < tile.cols ? lanes::conj_if(tile.conjugate, tile(leader, col)) : T(1);
-  const R modulus = lanes::kIsComplex<T> ? std::sqrt(lanes::abs2(before)) : lanes::abs1(before);
+  const R modulus = modulus_of(before);
   T phase;
   if constexpr (lanes::kIsComplex<T>) {
     phase = {before.re / modulus, -before.im / modulus};
