@@ -107,16 +107,19 @@ LADNN_TEST(Cuda, GpuSizes, SolverWorkspaceIsInProportion) {
 }
 
 LADNN_TEST(Cuda, GpuSizes, SpectralWorkspaceIsInProportion) {
-  const std::vector<Operation> operations{Operation::of<Eigh>(),
-                                          Operation::of<Eigh>({.compute_v = false}),
-                                          Operation::of<SVD>(),
-                                          Operation::of<SVD>({.full_matrices = true}),
-                                          Operation::of<SVD>({.compute_uv = false}),
-                                          Operation::of<HermitianFunction>(),
-                                          Operation::of<GeneralizedEigh>(),
-                                          Operation::of<Polar>(),
-                                          Operation::of<LeastSquares>(),
-                                          Operation::of<PseudoInverse>()};
+  const std::vector<Operation> operations{
+      Operation::of<Eigh>(),
+      Operation::of<Eigh>({.compute_v = false}),
+      Operation::of<SVD>(),
+      Operation::of<SVD>({.full_matrices = true}),
+      Operation::of<SVD>({.compute_uv = false}),
+      Operation::of<Eigh>({.subset_by_index = IndexRange{0, 1}}),
+      Operation::of<SVD>({.subset_by_index = IndexRange{0, 1}}),
+      Operation::of<HermitianFunction>(),
+      Operation::of<GeneralizedEigh>(),
+      Operation::of<Polar>(),
+      Operation::of<LeastSquares>(),
+      Operation::of<PseudoInverse>()};
   const std::vector<std::array<int64_t, 3>> sizes{
       {16384, 33, 33}, {16384, 64, 64},  {9000, 40, 3},    {64, 600, 600},
       {8, 601, 1300},  {1, 11008, 4096}, {1, 19000, 19000}};

@@ -11,12 +11,18 @@ namespace ladnn::cuda::spectral {
 template <class T>
 class BackTransform {
  public:
+  /// Room for the vectors on their way to `result`.
+  static Matrices<T> take_room(const Problem& problem, WorkspaceBundle& bundle,
+                               const Matrices<T>& result) {
+    return staging::take_column_major<T>(bundle, result.rows, result.cols, problem.batch());
+  }
+
   /// `result` is an output of the problem, or the adjoint of one.
   BackTransform(const Problem& problem, WorkspaceBundle& bundle, Attribute required,
-                const Transform<T>& q, const Matrices<T>& result)
+                const Transform<T>& q, const Matrices<T>& room, const Matrices<T>& result)
       : problem_(problem),
         order_(q.tau.cols),
-        padded_(staging::take_column_major<T>(bundle, result.rows, result.cols, problem.batch())),
+        padded_(room),
         apply_(problem, bundle, required,
                {q.reflectors, q.tau, result.conjugate ? padded_.transposed() : padded_,
                 result.conjugate ? result.adjoint() : result,

@@ -24,7 +24,6 @@ constexpr int kLeaf = kWarpSize, kMostMergeThreads = 512, kMostProductWarps = 4;
 template <class R>
 struct Job {
   int n, count, sides;
-  int64_t leading;
   Band<R> band;
   R* scales;
   MergeState<R> state;
@@ -36,8 +35,9 @@ struct Job {
   LADNN_DEVICE Band<R> band_of(int matrix) const {
     return {band.diagonal + int64_t{matrix} * n, band.off + int64_t{matrix} * n};
   }
-  LADNN_DEVICE int64_t vectors_of(int matrix, int side) const {
-    return (int64_t{side} * count + matrix) * n * leading;
+  /// Where the vectors of nodes of `size` start.
+  LADNN_DEVICE int64_t vectors_of(int matrix, int side, int size) const {
+    return (int64_t{side} * count + matrix) * n * size;
   }
   /// The index whose vector comes at `place` in a merge of `size`; n or more if there is none.
   LADNN_DEVICE int index_at(int matrix, int size, int place) const {
@@ -135,8 +135,8 @@ __global__ void __launch_bounds__(kLeaf) solve_leaves(Job<R> job, R* vectors) {
   const MergeState<R> state = job.state.from(int64_t{matrix} * job.n + base);
   state.poles[lane] = memory.poles[lane], state.privates[lane] = memory.privates[lane];
   for (int side = 0; side < job.sides; ++side) {
-    R* row = vectors + job.vectors_of(matrix, side) + base * job.leading + base + lane;
-    for (int j = 0; j < count; ++j) row[j * job.leading] = memory.vectors[side].at[j][lane];
+    R* row = vectors + job.vectors_of(matrix, side, kLeaf) + int64_t{base} * kLeaf + lane;
+    for (int j = 0; j < count; ++j) row[int64_t{j} * kLeaf] = memory.vectors[side].at[j][lane];
   }
 }
 
@@ -211,7 +211,8 @@ __global__ void __launch_bounds__(kMostProductWarps* kWarpSize)
   const int64_t origin = int64_t{matrix} * job.n;
   const Row<R>* rows = job.state.rows + origin;
   const Column<R> column = (side ? job.state.columns[1] : job.state.columns[0])[origin + j];
-  const R* children = from + job.vectors_of(matrix, side);
+  const int64_t half = size / 2;
+  const R* children = from + job.vectors_of(matrix, side, size / 2) + (row - begin);
   auto& memory = *blocked::block_memory<ProductMemory<R>>();
   auto& own = memory.of_warp[warp_index()];
 
@@ -221,10 +222,9 @@ __global__ void __launch_bounds__(kMostProductWarps* kWarpSize)
     LADNN_UNROLL
     for (int turn = 0; turn < kDepth; turn += kWarpSize / kAcross) {
       const int i = turn + lane / kAcross;
-      blocked::copy_async(
-          reinterpret_cast<Pack<R>*>(&own.children[stage].at[i][r]),
-          reinterpret_cast<const Pack<R>*>(children + (first + i) * job.leading + row + r),
-          first + i < end && row + r < end);
+      blocked::copy_async(reinterpret_cast<Pack<R>*>(&own.children[stage].at[i][r]),
+                          reinterpret_cast<const Pack<R>*>(children + (first + i) * half + r),
+                          first + i < end && row + r < end);
     }
     LADNN_UNROLL_BY_FOUR
     for (int i = first + warp_index(); i < first + kDepth; i += warps) {
@@ -251,8 +251,12 @@ __global__ void __launch_bounds__(kMostProductWarps* kWarpSize)
   const Window<R> to = side ? whole(left, matrix) : whole(right, matrix);
   LADNN_UNROLL_BY_FOUR
   for (int v = 0; v < vectors; ++v) {
-    if (row + lane < end) to(row + lane, first_vector + v) = own.result.at[v][lane];
+    if (row + lane < end) to(row - node.first + lane, first_vector + v) = own.result.at[v][lane];
   }
+}
+
+int last_child_size(int n) {
+  return static_cast<int>(std::bit_floor(static_cast<unsigned>(n - 1)));
 }
 
 template <class Record, class R>
@@ -272,38 +276,31 @@ class DivideAndConquer<R>::Launcher {
                               reinterpret_cast<Row<R>*>(plan.rows_),
                               {columns, columns + (kSingular ? plan.count_ * n_ : 0)},
                               reinterpret_cast<Private<R>*>(plan.privates_)};
-    job_ = {n_,          static_cast<int>(plan.count_),
-            plan.sides_, plan.leading_,
-            band,        plan.scales_,
-            state,       plan.wanted_,
-            plan.order_, values,
-            faults};
+    job_ = {n_,           static_cast<int>(plan.count_),
+            plan.sides_,  band,
+            plan.scales_, state,
+            plan.wanted_, plan.order_,
+            values,       faults};
   }
 
   void run(const Matrices<R>& right, const Matrices<R>& left) const {
+    int from = std::countr_zero(static_cast<unsigned>(last_child_size(n_) / kLeaf)) % 2;
     launch(plan_.backend_, solve_leaves<R, kSingular>,
            {plan_.count_ * blocked::tiles_in(n_), kLeaf, sizeof(LeafMemory<R, kSingular>)}, job_,
-           plan_.vectors_[0]);
-    for (int size = 2 * kLeaf, from = 0; size / 2 < n_; size *= 2, from ^= 1) {
+           plan_.vectors_[from]);
+    for (int size = 2 * kLeaf; size / 2 < n_; size *= 2, from ^= 1) {
       merge(size);
       if (plan_.sides_ == 0) continue;
       const bool last = size >= n_;
-      combine(size, plan_.vectors_[from], last ? right : stored(from ^ 1, 0),
-              last ? left : stored(from ^ 1, kSingular));
+      combine(size, plan_.vectors_[from], last ? right : stored(from ^ 1, 0, size),
+              last ? left : stored(from ^ 1, kSingular, size));
     }
   }
 
  private:
-  Matrices<R> stored(int which, int side) const {
-    const int64_t each = n_ * plan_.leading_;
-    return {plan_.vectors_[which] + side * plan_.count_ * each,
-            n_,
-            n_,
-            1,
-            plan_.leading_,
-            false,
-            Storage::Native,
-            Batch{1, {plan_.count_}}.packed(each)};
+  Matrices<R> stored(int which, int side, int size) const {
+    return Matrices<R>::column_major(plan_.vectors_[which] + side * plan_.count_ * n_ * size, size,
+                                     n_, Batch{1, {plan_.count_}});
   }
 
   void merge(int size) const {
@@ -354,7 +351,6 @@ DivideAndConquer<R>::DivideAndConquer(const Problem& problem, WorkspaceBundle& b
       sides_(wanted.vectors ? 1 + singular_ : 0),
       count_(problem.batch_size()),
       tuned_count_(tuned_count(problem, batch_invariant)),
-      leading_(ceil_div(problem.min_side(), kPackSize<R>) * kPackSize<R>),
       scales_(bundle.take<R>(count_, 2)),
       poles_(bundle.take<R>(count_, n_, kNumbersIn<Pole<R>, R>)),
       roots_(bundle.take<R>(count_, n_, kNumbersIn<Root<R>, R>)),
@@ -362,8 +358,8 @@ DivideAndConquer<R>::DivideAndConquer(const Problem& problem, WorkspaceBundle& b
       columns_(bundle.take<R>(1 + singular_, count_, n_, kNumbersIn<Column<R>, R>)),
       privates_(bundle.take<R>(count_, n_, kNumbersIn<Private<R>, R>)),
       order_(bundle.take<int32_t>(count_, wanted.count)),
-      vectors_{bundle.take<R>(sides_, count_, n_, leading_),
-               bundle.take<R>(n_ > 2 * kLeaf ? sides_ : 0, count_, n_, leading_)} {}
+      vectors_{bundle.take<R>(sides_, count_, n_, last_child_size(n_)),
+               bundle.take<R>(n_ > 2 * kLeaf ? sides_ : 0, count_, n_, last_child_size(n_) / 2)} {}
 
 template <class R>
 void DivideAndConquer<R>::run(Band<R> band, R* values, const Matrices<R>& right,

@@ -27,14 +27,15 @@ class DivideAndConquer {
   bool singular_, may_bisect_;
   Wanted wanted_;
   int n_, sides_;
-  int64_t count_, tuned_count_, leading_;
+  int64_t count_, tuned_count_;
   /// For each matrix: the factor that brings its band to about 1, and the one that undoes it.
   R* scales_;
   /// The arrays of a `MergeState`.
   R *poles_, *roots_, *rows_, *columns_, *privates_;
   /// The index that holds each wanted value.
   int32_t* order_;
-  /// The merges write to these in turn. Each has the right vectors of all matrices, then the left.
+  /// The merges write to these in turn, and the last reads the first. Each has the right vectors of
+  /// all matrices, then the left; a vector has only the rows of its node.
   R* vectors_[2];
 };
 

@@ -2,6 +2,7 @@
 #include "cuda/spectral/algorithms.h"
 #include "cuda/spectral/back_transform.h"
 #include "cuda/spectral/divide.h"
+#include "cuda/spectral/overlay.h"
 #include "cuda/spectral/scaled.h"
 #include "cuda/staging/signs.h"
 
@@ -21,11 +22,14 @@ class ThroughTridiagonal : Scaled<T> {
       : Scaled<T>(problem, bundle, route),
         task_(task_of<Eigh, T>(problem)),
         reduction_(problem, bundle, Form::Tridiagonal, this->invariant_),
+        room_(BackTransform<T>::take_room(problem, bundle, task_.vectors)),
+        overlay_(bundle),
         solver_(problem, bundle, Form::Tridiagonal,
                 {task_.first, static_cast<int>(task_.values.cols), task_.vectors.cols > 0},
                 this->invariant_) {
-    if (task_.vectors.cols == 0 || bundle.refusal()) return;
-    vectors_.emplace(problem, bundle, route.attributes, reduction_.left(), task_.vectors);
+    if (task_.vectors.cols == 0) return;
+    overlay_.add(vectors_, problem, bundle, route.attributes, reduction_.left(), room_,
+                 task_.vectors);
   }
 
   void run() const {
@@ -43,6 +47,8 @@ class ThroughTridiagonal : Scaled<T> {
  private:
   EighTask<T, R> task_;
   Reduction<T> reduction_;
+  Matrices<T> room_;
+  Overlay overlay_;
   DivideAndConquer<R> solver_;
   std::optional<BackTransform<T>> vectors_;
 };

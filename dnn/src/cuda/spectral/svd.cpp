@@ -3,6 +3,7 @@
 #include "cuda/spectral/algorithms.h"
 #include "cuda/spectral/back_transform.h"
 #include "cuda/spectral/divide.h"
+#include "cuda/spectral/overlay.h"
 #include "cuda/spectral/scaled.h"
 #include "cuda/staging/signs.h"
 
@@ -29,12 +30,17 @@ class ThroughBidiagonal : Scaled<T> {
       : Scaled<T>(problem, bundle, route),
         task_(task_of<SVD, T>(problem)),
         reduction_(problem, bundle, Form::Bidiagonal, this->invariant_),
+        left_room_(BackTransform<T>::take_room(problem, bundle, task_.left)),
+        right_room_(BackTransform<T>::take_room(problem, bundle, task_.right)),
+        overlay_(bundle),
         solver_(problem, bundle, Form::Bidiagonal,
                 {task_.first, static_cast<int>(task_.values.cols), task_.left.cols > 0},
                 this->invariant_) {
-    if (task_.left.cols == 0 || bundle.refusal()) return;
-    left_.emplace(problem, bundle, route.attributes, reduction_.left(), task_.left);
-    right_.emplace(problem, bundle, route.attributes, reduction_.right(), task_.right);
+    if (task_.left.cols == 0) return;
+    overlay_.add(left_, problem, bundle, route.attributes, reduction_.left(), left_room_,
+                 task_.left);
+    overlay_.add(right_, problem, bundle, route.attributes, reduction_.right(), right_room_,
+                 task_.right);
   }
 
   void run() const {
@@ -55,6 +61,8 @@ class ThroughBidiagonal : Scaled<T> {
  private:
   SVDTask<T, R> task_;
   Reduction<T> reduction_;
+  Matrices<T> left_room_, right_room_;
+  Overlay overlay_;
   DivideAndConquer<R> solver_;
   std::optional<BackTransform<T>> left_, right_;
 };
@@ -73,30 +81,29 @@ class QRFirst : Scaled<T> {
       : Scaled<T>(problem, bundle, route),
         task_(task_of<SVD, T>(problem)),
         n_(problem.min_side()),
-        tall_(take(bundle, problem.max_side(), n_)),
+        room_(bundle.take<T>(problem.batch_size(), problem.max_side(),
+                             std::max(n_, task_.left.cols))),
+        tall_(in_room(bundle, n_, problem.max_side()).transposed()),
         q_{take(bundle, problem.max_side(), n_), take(bundle, 1, n_)},
         r_(take(bundle, n_, n_)),
         u_(take(bundle, task_.right.rows, task_.right.cols)),
-        vt_(take(bundle, task_.right.cols, task_.right.rows)) {
-    // Each step has ended before the next begins, so all three start at one place in the workspace.
-    const WorkspaceBundle start = bundle;
-    const auto in_turn = [&](auto& step, const auto&... arguments) {
-      if (bundle.refusal()) return;
-      WorkspaceBundle own = start;
-      step.emplace(problem, own, route.attributes, arguments...);
-      if (own.refusal() || own.size_in_bytes() > bundle.size_in_bytes()) bundle = own;
-    };
-    const auto info = [&](int32_t* data) { return composed::info_operand(data, problem.batch()); };
-    in_turn(factor_, Problem::Operands{tall_, q_.reflectors, q_.tau, info(nullptr)});
-    in_turn(solve_, Problem::Operands{r_, u_, task_.values, vt_, info(this->status_.reported)},
-            problem.param<SVD>());
-    if (task_.left.cols > 0) in_turn(left_, q_, task_.left);
+        vt_(take(bundle, task_.right.cols, task_.right.rows)),
+        overlay_(bundle),
+        factor_(problem, bundle, route.attributes,
+                {tall_, q_.reflectors, q_.tau, composed::info_operand(nullptr, problem.batch())}) {
+    overlay_.add(solve_, problem, bundle, route.attributes,
+                 Problem::Operands{r_, u_, task_.values, vt_,
+                                   composed::info_operand(this->status_.reported, problem.batch())},
+                 problem.param<SVD>());
+    if (task_.left.cols == 0) return;
+    overlay_.add(left_, problem, bundle, route.attributes, q_,
+                 in_room(bundle, task_.left.rows, task_.left.cols), task_.left);
   }
 
   void run() const {
     const CudaBackend& backend = backend_of(this->problem_);
     this->load(task_.src, tall_);
-    if (factor_) factor_->run();
+    factor_.run();
     staging::store(backend, q_.reflectors, r_, {.part = Part::upper()});
     if (solve_) solve_->run();
     if (left_) {
@@ -114,13 +121,21 @@ class QRFirst : Scaled<T> {
   Matrices<T> take(WorkspaceBundle& bundle, int64_t rows, int64_t cols) const {
     return staging::take_row_major<T>(bundle, rows, cols, this->problem_.batch());
   }
+  /// Sizes that the bundle has refused could overflow in the strides.
+  Matrices<T> in_room(const WorkspaceBundle& bundle, int64_t rows, int64_t cols) const {
+    if (bundle.refusal()) return {.rows = rows, .cols = cols, .batch = this->problem_.batch()};
+    return Matrices<T>::column_major(room_, rows, cols, this->problem_.batch());
+  }
 
   SVDTask<T, R> task_;
   int64_t n_;
+  /// The factorisation has finished with `tall_` when the vectors need the same room.
+  T* room_;
   Matrices<T> tall_;
   Transform<T> q_;
   Matrices<T> r_, u_, vt_;
-  std::optional<Nested<Householder>> factor_;
+  Overlay overlay_;
+  Nested<Householder> factor_;
   std::optional<Nested<SVD>> solve_;
   std::optional<BackTransform<T>> left_;
 };
