@@ -36,7 +36,7 @@ LADNN_DEVICE int values_below(R point, Band<R> band, int n, R scale, bool singul
 template <class R>
 __global__ void __launch_bounds__(kThreads)
     narrow_intervals(Band<R> bands, int n, int64_t matrices, bool singular, Wanted wanted, int crew,
-                     int warps, R* values) {
+                     int warps, int rounds, R* values) {
   const int64_t warp = int64_t{block_index()} * (kThreads / kWarpSize) + warp_index();
   const int64_t matrix = warp / warps;
   if (matrix >= matrices) return;
@@ -51,7 +51,7 @@ __global__ void __launch_bounds__(kThreads)
   R low = singular ? 0 : -8, high = 8;
   const R share = lanes::reciprocal(static_cast<R>(crew + 1));
   LADNN_NO_UNROLL
-  for (R width = 16; width > lanes::kEpsilon<R> / 2; width *= share) {
+  for (int round = 0; round < rounds; ++round) {
     const R point = lanes::fma((high - low) * share, static_cast<R>(lane_index() % crew + 1), low);
     const bool is_low = values_below(point, band, n, scale.factor, singular) <= below;
     const int lows = __popc(ballot(is_low) & own_crew);
@@ -74,8 +74,11 @@ void bisect(const CudaBackend& backend, Band<R> band, int n, int64_t matrices, b
   const auto crew = static_cast<int>(std::bit_floor(static_cast<uint64_t>(
       std::clamp<int64_t>(std::max<int64_t>(spare, kWarpSize) / wanted.count, 1, kWarpSize))));
   const auto warps = static_cast<int>(ceil_div(int64_t{wanted.count} * crew, kWarpSize));
+  // From a width of 16 to half an epsilon.
+  const auto rounds =
+      static_cast<int>(std::ceil(std::log(32.0 / lanes::kEpsilon<R>) / std::log(crew + 1.0)));
   launch(backend, narrow_intervals<R>, {ceil_div(matrices * warps * kWarpSize, kThreads), kThreads},
-         band, n, matrices, singular, wanted, crew, warps, values);
+         band, n, matrices, singular, wanted, crew, warps, rounds, values);
 }
 
 template void bisect(const CudaBackend&, Band<float>, int, int64_t, bool, Wanted, float*);
