@@ -58,6 +58,8 @@ python: $(VENV)/installed
 	  --outdir $(WHEELS) --config-setting build-dir=$(BUILD)-python
 	$(VENV)/bin/uv pip install --quiet --python $(VENV) --reinstall --no-deps $(WHEELS)/*.whl
 
+# The pinned JAX compiles the tests in half the time with its older emitters.
+test-python: export XLA_FLAGS += --xla_cpu_use_fusion_emitters=false
 test-python: python
 	LADNN_WHEELS=$(WHEELS) OPENBLAS_NUM_THREADS=1 $(VENV)/bin/pytest -q -n $(JOBS) --dist worksteal
 

@@ -1,7 +1,8 @@
 """Batched Kabsch alignment in JAX, with gradients.
 
 Each of many noisy, randomly turned copies of a shape is aligned with an estimate of that shape.
-Gradient descent through the alignment, and so through the SVD, then recovers the shape.
+Gradient descent through the alignment then recovers the shape. The gradient also exists for flat or
+symmetric shapes, where one that goes through the vectors of an SVD does not.
 """
 
 import jax
@@ -10,21 +11,14 @@ import jax.numpy as jnp
 import ladnn.jax
 
 
-def rotations(moving: jax.Array, fixed: jax.Array) -> jax.Array:
-    """The rotations R that bring `moving @ R` closest to `fixed`. Both are centred, (..., n, 3)."""
-    u, _, vh = ladnn.jax.svd(moving.mT @ fixed)
-    # Where the best orthogonal matrix is a reflection, the weakest direction is turned over.
-    sign = jnp.sign(jax.lax.stop_gradient(ladnn.jax.det(u @ vh)))
-    return u.at[..., -1].multiply(sign[..., None]) @ vh
-
-
 def centred(points: jax.Array) -> jax.Array:
     return points - points.mean(-2, keepdims=True)
 
 
 def mean_square_deviation(moving: jax.Array, fixed: jax.Array) -> jax.Array:
     moving, fixed = centred(moving), centred(fixed)
-    return ((moving @ rotations(moving, fixed) - fixed) ** 2).sum(-1).mean()
+    rotations = ladnn.jax.nearest_rotation(moving.mT @ fixed)
+    return ((moving @ rotations - fixed) ** 2).sum(-1).mean()
 
 
 @jax.jit
@@ -37,8 +31,7 @@ def main() -> None:
     count, points, noise = 2000, 20, 0.2
     keys = jax.random.split(jax.random.key(0), 3)
     shape = jax.random.normal(keys[0], (points, 3)) * jnp.array([3, 2, 1])
-    turns = ladnn.jax.qr(jax.random.normal(keys[1], (count, 3, 3))).Q
-    turns *= ladnn.jax.det(turns)[:, None, None]
+    turns = ladnn.jax.nearest_rotation(jax.random.normal(keys[1], (count, 3, 3)))
     copies = shape @ turns + noise * jax.random.normal(keys[2], (count, points, 3))
 
     estimate = copies[0]

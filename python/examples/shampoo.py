@@ -1,6 +1,6 @@
 """A Shampoo-style preconditioned step in PyTorch, captured in a CUDA graph.
 
-`torch.linalg.eigh` waits for the GPU, so a step that calls it cannot be captured. Without a GPU,
+A root built on `torch.linalg.eigh` waits for the GPU, and cannot be captured. Without a GPU,
 the same step runs as it is.
 """
 
@@ -12,9 +12,10 @@ import ladnn.torch
 
 
 def inverse_fourth_root(statistics: torch.Tensor) -> torch.Tensor:
-    w, v, _ = ladnn.torch.eigh_ex(statistics)
-    damped = w.clamp(min=0) + 1e-6 * w[..., -1:] + 1e-20
-    return v * damped[..., None, :] ** -0.25 @ v.mT
+    """The statistics start out singular. Scaled to trace 1, every block can have the same floor."""
+    trace = statistics.diagonal(0, -2, -1).sum(-1)[..., None, None] + 1e-20
+    root, _ = ladnn.torch.powmh_ex(statistics / trace, -0.25, floor=1e-6)
+    return root * trace**-0.25
 
 
 class Shampoo:

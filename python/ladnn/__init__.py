@@ -15,8 +15,12 @@ from ladnn._results import EighResult as EighResult
 from ladnn._results import EighResultEx as EighResultEx
 from ladnn._results import GeqrfResult as GeqrfResult
 from ladnn._results import GeqrfResultEx as GeqrfResultEx
+from ladnn._results import LstsqResult as LstsqResult
+from ladnn._results import LstsqResultEx as LstsqResultEx
 from ladnn._results import LUResult as LUResult
 from ladnn._results import LUResultEx as LUResultEx
+from ladnn._results import PolarResult as PolarResult
+from ladnn._results import PolarResultEx as PolarResultEx
 from ladnn._results import QRResult as QRResult
 from ladnn._results import QRResultEx as QRResultEx
 from ladnn._results import ResultEx as ResultEx

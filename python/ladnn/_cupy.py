@@ -1,47 +1,33 @@
 """CuPy's arrays."""
 
-import math
 from typing import Any
 
 import cupy
 
 from ladnn import _core
-from ladnn._library import DTYPES, FLOATING, Library, register
+from ladnn._library import NUMPY_FLOATING, Library, register
 from ladnn._signature import Params
 
-_DTYPES = [cupy.dtype(name) for name in DTYPES]
-_INDICES = {dtype: index for index, dtype in enumerate(_DTYPES)}
-
-
-def _allocate(shape: tuple[int, ...], strides: tuple[int, ...], dtype: int) -> tuple[Any, int]:
-    array = cupy.ndarray(shape, _DTYPES[dtype])
-    return array, array.data.ptr
+_TOOLS = cupy.ndarray, cupy.cuda.alloc
+_current_device, _current_stream = cupy.cuda.runtime.getDevice, cupy.cuda.get_current_stream
 
 
 class CuPy(Library):
     xp = cupy
     array_type = cupy.ndarray
-    floating = frozenset(map(cupy.dtype, FLOATING))
+    floating = NUMPY_FLOATING
 
     def run(self, name: str, params: Params, arrays: tuple[Any, ...]) -> tuple[Any, ...]:
-        device, inputs = arrays[0].data.device_id, []
-        for at, x in enumerate(arrays):
-            data, size, strides = x.data, x.itemsize, x.strides
-            if data.device_id != device:
+        device = arrays[0].data.device_id
+        for x in arrays[1:]:
+            if x.data.device_id != device:
                 raise ValueError(
                     f"the arrays must be on one device, got {[x.device for x in arrays]}"
                 )
-            # A view of another type can start, or step, a fraction of an element.
-            if math.gcd(data.ptr, *strides) % size:
-                return self.run(name, params, (*arrays[:at], x.copy(), *arrays[at + 1 :]))
-            inputs.append(
-                (data.ptr, x.shape, tuple([it // size for it in strides]), _INDICES[x.dtype])
-            )
-        if device != cupy.cuda.runtime.getDevice():
+        if device != _current_device():
             with cupy.cuda.Device(device):
                 return self.run(name, params, arrays)
-        stream = cupy.cuda.get_current_stream(device).ptr
-        return _core.run(name, params, inputs, device, stream, _allocate)
+        return _core.run_cupy(name, params, arrays, device, _current_stream(device).ptr, _TOOLS)
 
     def convert(self, value: Any, like: Any = None) -> Any:
         if isinstance(value, cupy.ndarray):

@@ -11,10 +11,11 @@ _CAUSES = {
 }
 SINGULAR = "it is singular: diagonal element {} of its factor is zero"
 NOT_POSITIVE = "it is not positive definite: its leading minor of order {} is not positive"
+B_NOT_POSITIVE = NOT_POSITIVE.replace("it", "b", 1)
 
 
 class LinAlgError(np.linalg.LinAlgError):
-    """A matrix failed, or the shapes do not fit the function.
+    """A matrix failed, or the shapes or options do not fit the function.
 
     For a failed matrix, `index` is its position in the batch and `info` is its status.
     """

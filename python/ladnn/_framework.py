@@ -11,14 +11,17 @@ from ladnn._library import Library
 
 
 def _converting(function: Callable[..., Any], library: Library, module: str) -> Callable[..., Any]:
-    def convert(value: Any) -> Any:
-        return library.convert(value) if isinstance(value, list | tuple | np.ndarray) else value
+    def convert(value: Any, key: str = "") -> Any:
+        is_array = isinstance(value, list | tuple | np.ndarray) and key != "subset_by_index"
+        return library.convert(value) if is_array else value
 
     def wrapper(*args: Any, **kwargs: Any) -> Any:
         for value in (*args, *kwargs.values()):
             if isinstance(value, library.array_type):
                 return function(*args, **kwargs)
-        return function(*map(convert, args), **{key: convert(it) for key, it in kwargs.items()})
+        return function(
+            *map(convert, args), **{key: convert(it, key) for key, it in kwargs.items()}
+        )
 
     functools.update_wrapper(wrapper, function)
     wrapper.__module__ = module

@@ -10,9 +10,11 @@ import numpy as np
 from ladnn import _errors
 from ladnn._signature import Params
 
-DTYPES = ("float32", "float64", "complex64", "complex128", "int32")
+DTYPES = ("float32", "float64", "complex64", "complex128", "int32", "float16", "bfloat16")
 """In the order of C++'s `DType`."""
-FLOATING = DTYPES[:4]
+HALVES = DTYPES[5:]
+FLOATING = DTYPES[:4] + HALVES
+NUMPY_FLOATING = frozenset(np.dtype(name) for name in FLOATING if name != "bfloat16")
 
 
 class Library(abc.ABC):
@@ -20,7 +22,7 @@ class Library(abc.ABC):
     """The library's module."""
     array_type: type
     floating: Container[Any]
-    """Its own names for `FLOATING`."""
+    """Its own names for those of `FLOATING` that it always has."""
 
     @abc.abstractmethod
     def run(self, name: str, params: Params, arrays: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -36,8 +38,21 @@ class Library(abc.ABC):
     def astype(self, array: Any, name: str) -> Any:
         return array.astype(name, copy=False)
 
-    def argsort(self, array: Any) -> Any:
-        return self.xp.argsort(array)
+    def widened(self, array: Any) -> Any:
+        """`array` in the type that operators compute in."""
+        return self.astype(array, "float32") if self.dtype_name(array) in HALVES else array
+
+    def constant(self, array: Any) -> Any:
+        """The same values, with no derivative."""
+        return array
+
+    def matmul(self, left: Any, right: Any) -> Any:
+        """The product, in the precision of its factors."""
+        return left @ right
+
+    def as_result(self, array: Any) -> Any:
+        """A matrix that was formed here, in the class of those that `run` gives."""
+        return array
 
     def take_along_axis(self, array: Any, indices: Any, axis: int) -> Any:
         return self.xp.take_along_axis(array, indices, axis)
@@ -82,12 +97,14 @@ def library_of(value: Any) -> Library:
 
 
 def _promoted(names: list[str]) -> str:
-    """The rule of `numpy.linalg`: integers count as float64."""
+    """The rule of `numpy.linalg`: integers count as float64. Mixed, 16 bits count as float32."""
     for name in names:
         if name not in FLOATING and not name.startswith(("int", "uint", "bool")):
             taken = ", ".join(FLOATING)
             raise TypeError(f"{name} is unsupported in linalg: ladnn takes {taken} and integers")
-    single = all(name in ("float32", "complex64") for name in names)
+    if names[0] in HALVES and len(set(names)) == 1:
+        return names[0]
+    single = all(name in ("float32", "complex64", *HALVES) for name in names)
     if any(name.startswith("complex") for name in names):
         return "complex64" if single else "complex128"
     return "float32" if single else "float64"

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 
 from ladnn import _core
-from ladnn._library import FLOATING, Library
+from ladnn._library import NUMPY_FLOATING, Library
 from ladnn._signature import Params, signature
 
 
 class NumPy(Library):
     xp = np
     array_type = np.ndarray
-    floating = frozenset(map(np.dtype, FLOATING))
+    floating = NUMPY_FLOATING
     run = staticmethod(_core.run_numpy)  # type: ignore[assignment]
 
     def for_results(self, values: tuple[Any, ...]) -> Library:
@@ -36,7 +36,7 @@ class _Subclass(Library):
         outputs = zip(
             _core.run_numpy(name, params, arrays), signature(name, params).outputs, strict=True
         )
-        return tuple(
-            self._model.__array_wrap__(x) if it.used and len(it.axes) == 2 else x
-            for x, it in outputs
-        )
+        return tuple(self.as_result(x) if it.used and len(it.axes) == 2 else x for x, it in outputs)
+
+    def as_result(self, array: Any) -> Any:
+        return self._model.__array_wrap__(array)

@@ -1,4 +1,4 @@
-"""The named results. Their fields are those of NumPy and PyTorch."""
+"""The named results. Their fields are those of NumPy, PyTorch and SciPy."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeAlias
@@ -20,6 +20,7 @@ else:
     Array = TypeVar("Array", bound=HasShape)
 
 Lists: TypeAlias = Sequence[Any]
+Subset: TypeAlias = Sequence[int] | None
 
 
 class ResultEx(NamedTuple, Generic[Array]):
@@ -92,4 +93,30 @@ class GeqrfResult(NamedTuple, Generic[Array]):
 class GeqrfResultEx(NamedTuple, Generic[Array]):
     a: Array
     tau: Array
+    info: Array
+
+
+class PolarResult(NamedTuple, Generic[Array]):
+    u: Array
+    p: Array
+
+
+class PolarResultEx(NamedTuple, Generic[Array]):
+    u: Array
+    p: Array
+    info: Array
+
+
+class LstsqResult(NamedTuple, Generic[Array]):
+    solution: Array
+    residuals: Array
+    rank: Array
+    singular_values: Array
+
+
+class LstsqResultEx(NamedTuple, Generic[Array]):
+    solution: Array
+    residuals: Array
+    rank: Array
+    singular_values: Array
     info: Array

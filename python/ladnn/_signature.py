@@ -11,9 +11,13 @@ from ladnn._errors import LinAlgError
 Params: TypeAlias = tuple[Any, ...]
 Shape: TypeAlias = tuple[Any, ...]
 
-# The values of C++'s `Op` and `QR::Mode`.
+# The values of C++'s `Op`, `QR::Mode` and `HermitianFunction::Function`.
 PLAIN, TRANSPOSE, ADJOINT = range(3)
 REDUCED, COMPLETE, R_ONLY = range(3)
+SQRT, POWER, LOG, EXP = range(4)
+
+EVERY_VALUE = (None, None)
+"""The parameters `first` and `last`, where no subset is asked for."""
 
 
 class Element(enum.IntEnum):
@@ -33,6 +37,13 @@ class Argument(NamedTuple):
         return tuple(shape[: len(shape) - len(self.axes)])
 
 
+class Field(NamedTuple):
+    name: str
+    type: str
+    """As PyTorch's schemas spell it."""
+    default: Any
+
+
 class Signature(NamedTuple):
     name: str
     inputs: tuple[Argument, ...]
@@ -41,6 +52,8 @@ class Signature(NamedTuple):
     """'kmn' means k = min(m, n)."""
     constraints: tuple[str, ...] = ()
     """'mn' means m >= n."""
+    fixed: tuple[tuple[str, int, str], ...] = ()
+    """The letters that parameters bind, each with its size and its meaning."""
 
     def batch_shapes(self, shapes: Sequence[Sequence[Any]]) -> list[Shape]:
         return [it.batch_shape(shape) for it, shape in zip(self.inputs, shapes, strict=True)]
@@ -49,7 +62,7 @@ class Signature(NamedTuple):
         self, shapes: Sequence[Sequence[Any]], minimum: Callable[[Any, Any], Any]
     ) -> list[Shape]:
         """It compares sizes and never converts them, so symbols stay symbols."""
-        sizes: dict[str, Any] = {}
+        sizes: dict[str, Any] = {letter: size for letter, size, _ in self.fixed}
         for argument, shape in zip(self.inputs, shapes, strict=True):
             if len(shape) < len(argument.axes):
                 raise self._error("have enough axes", shapes)
@@ -60,7 +73,8 @@ class Signature(NamedTuple):
             sizes[result] = minimum(sizes[left], sizes[right])
         for larger, smaller in map(tuple, self.constraints):
             if sizes[larger] < sizes[smaller]:
-                raise self._error(f"have {larger} >= {smaller}", shapes)
+                bound = {it: f"{meaning} = {size}" for it, size, meaning in self.fixed}
+                raise self._error(f"have {larger} >= {bound.get(smaller, smaller)}", shapes)
         batch = self._broadcast(shapes)
         return [(*batch, *(sizes[a] for a in it.axes)) if it.used else (0,) for it in self.outputs]
 
@@ -102,27 +116,41 @@ class Signature(NamedTuple):
         return LinAlgError(f"{self.name}: the inputs must {rule}, got {given}")
 
 
-def _unary(name: str, axes: str) -> Signature:
-    source, result = (Argument(it, axes, Element.FLOATING, True) for it in ("src", "dst"))
-    return Signature(name, (source,), (result,))
+FIELDS = {name: tuple(Field(*it) for it in fields) for name, fields in _core.operators().items()}
+"""Every operator, with its parameters."""
+
+COMPOSED: dict[str, Signature] = {}
+"""Operators that only derivatives need. `_derivatives.COMPOSITIONS` computes them."""
 
 
-# Operators that only derivatives need. `_derivatives.COMPOSITIONS` computes them.
-COMPOSED = {it.name: it for it in (_unary("Adjugate", "nn"), _unary("Undefined", ""))}
+def _compose(name: str, fields: tuple[Field, ...] = (), **inputs: str) -> None:
+    """The result has the axes of the last input."""
+    arguments = tuple(
+        Argument(it, axes, Element.INT32 if it == "rank" else Element.FLOATING, True)
+        for it, axes in inputs.items()
+    )
+    COMPOSED[name] = Signature(name, arguments, (arguments[-1]._replace(name="dst"),))
+    FIELDS[name] = fields
 
-FIELDS: dict[str, dict[str, float]] = _core.operators() | {name: {} for name in COMPOSED}
-"""Every operator, with the default of each of its parameters."""
+
+_compose("Adjugate", src="nn")
+_compose("Frechet", FIELDS["HermitianFunction"], src="nn", direction="nn")
+_compose("SecondFrechet", FIELDS["HermitianFunction"], src="nn", one="nn", other="nn")
+_compose("SkewLyapunov", (Field("traceless", "bool", False),), h="nn", rhs="nn")
+_compose("Truncation", FIELDS["LeastSquares"], src="mn", rank="", direction="mn")
+_compose("Undefined", src="")
 
 
-@functools.cache
+@functools.lru_cache(maxsize=1024)
 def signature(name: str, params: Params) -> Signature:
     if name in COMPOSED:
         return COMPOSED[name]
-    inputs, outputs, minima, constraints = _core.signature(name, params)
+    inputs, outputs, minima, constraints, fixed = _core.signature(name, params)
     return Signature(
         name,
         tuple(Argument(*it) for it in inputs),
         tuple(Argument(*it) for it in outputs),
         minima,
         constraints,
+        fixed,
     )

@@ -9,21 +9,23 @@ namespace ladnn::python {
 
 namespace nb = nanobind;
 
+/// None stands for an absent value.
 InlineList<double, 8> params_of(const nb::tuple& params);
 
-/// Each input is described as (address, shape, strides in elements, index of the `DType`).
+/// Contiguous inputs without data, from (shape, index of the `DType`) for each.
 Inputs inputs_of(const nb::list& descriptions);
 
 void import_numpy();
 
 nb::tuple run_numpy(std::string_view name, const nb::tuple& params, const nb::tuple& arrays);
 
-/// `allocate(shape, strides, index of the DType)` gives a contiguous array and its address.
-nb::tuple run_described(std::string_view name, const nb::tuple& params,
-                        const nb::list& descriptions, int device, uintptr_t stream,
-                        const nb::callable& allocate);
+/// `tools` is `cupy.ndarray` and `cupy.cuda.alloc`.
+nb::tuple run_cupy(std::string_view name, const nb::tuple& params, const nb::tuple& arrays,
+                   int device, uintptr_t stream, const nb::tuple& tools);
 
-/// The host time of the C++ `exec` within this thread's latest call.
-double last_exec_seconds();
+/// `tools` is the types in the order of `DType`, `empty(shape, strides, type)`, and for CUDA
+/// `allocate(bytes, stream)` and `free(address)`.
+nb::tuple run_torch(std::string_view name, const nb::tuple& params, const nb::tuple& tensors,
+                    int device, uintptr_t stream, const nb::tuple& tools);
 
 }  // namespace ladnn::python

@@ -1,23 +1,33 @@
 #include "call.h"
 
+#include <atomic>
+#include <chrono>
+
 #include "workspace_sizes.h"
 
 namespace ladnn::python {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+std::atomic<Clock::duration> last_exec;
+
+}  // namespace
+
+double last_exec_seconds() { return std::chrono::duration<double>(last_exec.load()).count(); }
 
 Call::Call(std::string_view name, Params params, Place place, const Inputs& inputs,
            size_t workspace_limit)
     : handle_(place.device),
       opr_(operator_kind(name).create(*handle_, params)),
-      signature_(opr_->get_signature()),
+      signature_(checking_arguments([&] { return opr_->get_signature(); })),
       inputs_(inputs) {
   for (const ConstTensorND& input : inputs) layouts_.push_back(input.layout);
   for (size_t i = 0; i < signature_.outputs.size(); ++i) layouts_.push_back({});
-  try {
+  checking_arguments([&] {
     const std::span layouts(layouts_);
-    signature_.deduce_layout(layouts.first(inputs.size()), layouts.subspan(inputs.size()));
-  } catch (const Error& error) {
-    throw ShapeError(error.what());
-  }
+    opr_->deduce_layout(layouts.first(inputs.size()), layouts.subspan(inputs.size()));
+  });
 
   // Frameworks begin a capture without notice, so vendor handles are made during it, on another
   // stream. Every algorithm that needs them also takes workspace.
@@ -39,7 +49,9 @@ bool Call::is_capturable() const {
 void Call::exec(const OutputPointers& pointers, void* workspace) const {
   InlineList<TensorND, Signature::kMaxOutputs> tensors;
   for (size_t i = 0; i < pointers.size(); ++i) tensors.push_back({pointers[i], outputs()[i]});
+  const Clock::time_point start = Clock::now();
   opr_->exec(inputs_, tensors, {workspace, workspace_in_bytes_});
+  last_exec.store(Clock::now() - start, std::memory_order_relaxed);
 }
 
 }  // namespace ladnn::python

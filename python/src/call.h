@@ -9,11 +9,24 @@ namespace ladnn::python {
 using Inputs = InlineList<ConstTensorND, Signature::kMaxInputs>;
 using OutputPointers = InlineList<void*, Signature::kMaxOutputs>;
 
-/// The inputs break the operator's shape rule.
-class ShapeError : public Error {
+/// A parameter is out of range, or the inputs break the operator's shape rule.
+class ArgumentError : public Error {
  public:
   using Error::Error;
 };
+
+/// The result of `check`, whose every `Error` is the caller's fault.
+template <class Check>
+auto checking_arguments(const Check& check) {
+  try {
+    return check();
+  } catch (const Error& error) {
+    throw ArgumentError(error.what());
+  }
+}
+
+/// The host time of the C++ `exec` within the latest call that ended, on any thread.
+double last_exec_seconds();
 
 class Call {
  public:

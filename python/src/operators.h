@@ -11,17 +11,22 @@
 
 namespace ladnn::python {
 
-/// A value for each of an operator's `fields`. Flags are 0 or 1, and enumerators are their index.
+/// A value for each of an operator's `fields`. Flags are 0 or 1, enumerators are their index, and
+/// NaN stands for an absent value.
 using Params = std::span<const double>;
 
 struct Field {
   const char* name;
-  std::variant<bool, int, double> default_value;
+  /// As PyTorch's schemas spell it.
+  const char* type;
+  /// The default.
+  std::variant<std::monostate, bool, int, double> value;
 };
 
 struct OperatorKind {
   std::string_view name;
   std::vector<Field> fields;
+  /// Throws `Error` for values that no element type allows.
   std::function<Signature(Params)> signature;
   std::function<std::unique_ptr<OperatorBase>(Handle&, Params)> create;
 };

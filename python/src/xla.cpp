@@ -24,6 +24,10 @@ DType dtype_of(ffi::DataType type) {
       return DType::Complex128;
     case ffi::S32:
       return DType::Int32;
+    case ffi::F16:
+      return DType::Float16;
+    case ffi::BF16:
+      return DType::BFloat16;
     default:
       throw std::invalid_argument("ladnn does not take this element type");
   }
@@ -82,13 +86,16 @@ ffi::Error run_on_cuda(int32_t device, void* stream, std::string_view name, Para
                        AxisMasks copies, ffi::RemainingArgs args, ffi::RemainingRets results) {
   return reporting_errors([&] {
     const Inputs inputs = inputs_of(args, copies);
-    const ffi::AnyBuffer workspace = result(results, results.size() - 1);
+    const ffi::AnyBuffer last = result(results, results.size() - 1);
+    const Workspace workspace = last.element_type() == ffi::U8
+                                    ? Workspace{last.untyped_data(), last.size_bytes()}
+                                    : Workspace{};
     const Call call(name, {params.begin(), params.size()}, {device, stream}, inputs,
-                    workspace.size_bytes());
-    if (call.workspace_in_bytes() > workspace.size_bytes()) {
+                    workspace.size);
+    if (call.workspace_in_bytes() > workspace.size) {
       throw std::length_error("ladnn: the workspace was sized for another kind of GPU");
     }
-    call.exec(pointers_of(call, results), workspace.untyped_data());
+    call.exec(pointers_of(call, results), workspace.ptr);
   });
 }
 

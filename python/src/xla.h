@@ -1,6 +1,6 @@
 // XLA FFI handlers. Each serves every operator, which comes in the attributes `name` and `params`.
 // `copies` has, for each input, a bit for each axis along which only the first item is read.
-// The results are the operator's used outputs and then the workspace, which only CUDA uses.
+// The results are the operator's used outputs and then, if CUDA needs any, the workspace as bytes.
 #pragma once
 
 namespace ladnn::python {

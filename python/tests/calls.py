@@ -69,6 +69,15 @@ def _leading_vectors(a):
     return u[..., : s.shape[-1]], s, vh[..., : s.shape[-1], :]
 
 
+def _generalized(a, b, **options):
+    return ladnn.eigh(a, b=b, **options)
+
+
+def _lstsq(a, b):
+    x, residuals, _, s = ladnn.lstsq(a, b)
+    return x, residuals, s
+
+
 SQUARE, TALL, WIDE, RIGHT, LEFT = (2, 3, 3), (2, 5, 3), (2, 3, 5), (2, 3, 2), (2, 2, 3)
 CALLS = [
     _call("det", SQUARE),
@@ -107,6 +116,14 @@ CALLS = [
     _call("ormqr", (3, 2), (2,), RIGHT),
     _call("ormqr", SQUARE, (2, 3), LEFT, left=False),
     _call("ormqr", WIDE, (2, 2), RIGHT, transpose=True),
+    _call("eigh", SQUARE, (3, 3), make=(gaussian, dominant), through=_generalized),
+    _call("eigh", SQUARE, subset_by_index=(1, 2)),
+    _call("svd", TALL, subset_by_index=(1, 2)),
+    _call("powmh", SQUARE, make=(dominant,), exponent=-0.25, floor=0.5, UPLO="U"),
+    _call("polar", WIDE),
+    _call("nearest_rotation", SQUARE),
+    _call("pinv", WIDE, rcond=0.4),
+    _call("lstsq", TALL, (2, 5, 2), through=_lstsq),
 ]
 NAMES = [call.name for call in CALLS]
 

@@ -4,6 +4,7 @@ import os
 
 import numpy as np
 import pytest
+from ml_dtypes import bfloat16
 
 import ladnn
 
@@ -67,10 +68,15 @@ class Torch(Framework):
         self.xp, self.device, self.vmap = torch, device, torch.func.vmap
 
     def put(self, array):
-        return self.xp.tensor(np.array(array), device=self.device)
+        array = np.array(array)
+        if array.dtype == bfloat16:
+            return self.put(array.astype("float32")).bfloat16()
+        return self.xp.tensor(array, device=self.device)
 
     def get(self, array):
         assert array.device.type == self.device
+        if array.dtype == self.xp.bfloat16:
+            return self.get(array.float()).astype(bfloat16)
         return array.numpy(force=True)
 
     def compile(self, function):

@@ -2,6 +2,7 @@
 
 import inspect
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
@@ -21,7 +22,10 @@ FROM_NUMPY = [
     "solve",
     "inv",
     "qr",
+    "lstsq",
+    "matrix_rank",
 ]
+FROM_SCIPY = ("b", "subset_by_index")
 
 
 def adjoint(a):
@@ -35,8 +39,11 @@ def run(target, function, *inputs, **options):
 @pytest.mark.parametrize("name", FROM_NUMPY)
 def test_signature_is_numpys(name):
     def parameters(function):
+        every = inspect.signature(function).parameters.values()
         return [
-            (p.name, p.kind, p.default) for p in inspect.signature(function).parameters.values()
+            (p.name, p.kind, p.default)
+            for p in every
+            if p.kind != p.KEYWORD_ONLY or p.name not in FROM_SCIPY
         ]
 
     assert parameters(getattr(ladnn, name)) == parameters(getattr(np.linalg, name))
@@ -87,6 +94,11 @@ def test_every_library_gives_the_same_results(target, call):
         ("svd", {"compute_uv": False}, None),
         ("qr", {"mode": "r"}, None),
         *((name, {}, None) for name in ("det", "inv", "cholesky", "svdvals", "eigvalsh")),
+        *((name, {}, None) for name in ("sqrtmh", "logmh", "expmh", "nearest_rotation", "pinv")),
+        ("powmh", {"exponent": 3}, None),
+        ("polar", {}, ("u", "p")),
+        ("matrix_rank", {}, None),
+        ("matrix_rank", {"tol": 0.1}, None),
     ],
 )
 def test_twin_appends_info_and_confines_a_failure(target, name, options, fields):
@@ -99,7 +111,7 @@ def test_twin_appends_info_and_confines_a_failure(target, name, options, fields)
     assert target.get(twin.info).tolist() == [[0, 0, 0], [0, 0, -1]]
     for good, mixed in zip(map(target.get, as_tuple(results)), map(target.get, twin), strict=False):
         np.testing.assert_array_equal(mixed[:, :2], good[:, :2])
-        assert mixed.dtype == np.int32 or np.isnan(mixed[1, 2]).all()
+        assert mixed.dtype.kind == "i" or np.isnan(mixed[1, 2]).all()
 
 
 @pytest.mark.parametrize(
@@ -111,8 +123,11 @@ def test_twin_appends_info_and_confines_a_failure(target, name, options, fields)
         ("inv", np.diag([1e-320, 1]), None, "overflows|singular"),
         *(
             (name, np.diag([np.inf, 1]), -1, "NaN or Inf")
-            for name in ("svd", "eigh", "qr", "geqrf")
+            for name in ("svd", "eigh", "qr", "geqrf", "polar", "pinv", "matrix_rank")
         ),
+        ("sqrtmh", np.diag([-1.0, 1]), -5, "domain"),
+        ("logmh", np.diag([0.0, 1]), -5, "domain"),
+        ("expmh", np.diag([800.0, 1]), -4, "overflows"),
     ],
 )
 def test_error_names_the_matrix_and_the_cause(target, name, bad, info, cause):
@@ -157,6 +172,8 @@ def test_determinants_give_nan_instead(target):
         ("float32", "int8", "float64"),
         ("float32", "complex64", "complex64"),
         ("float64", "complex64", "complex128"),
+        ("float16", "float16", "float16"),
+        ("float16", "float32", "float32"),
     ],
 )
 def test_types_promote_as_in_numpy(target, left, right, result):
@@ -183,7 +200,22 @@ def test_bad_arguments_are_named(target):
         (ladnn.solve, [ones(3, 3), ones(2)], ladnn.LinAlgError, "Solve: "),
         (ladnn.solve, [ones(2, 3, 3), ones(3, 3, 1)], ladnn.LinAlgError, "broadcast"),
         (ladnn.householder_product, [ones(2, 3), ones(2)], ladnn.LinAlgError, "m >= n"),
-        (ladnn.det, [target.put(np.eye(2, dtype="float16"))], TypeError, "float16"),
+        (ladnn.det, [np.eye(2, dtype=np.longdouble)], TypeError, "unsupported in linalg"),
+        (ladnn.eigh, [ones(2, 2), ones(2, 2)], TypeError, "`b` goes by keyword"),
+        (ladnn.polar, [ones(2, 2), "up"], ValueError, "side"),
+        (ladnn.nearest_rotation, [ones(2, 3)], ladnn.LinAlgError, "Polar: .*2, ?3"),
+        (ladnn.powmh, [ones(2, 2), np.inf], ValueError, "exponent must be finite"),
+        (partial(ladnn.sqrtmh, floor=np.nan), [ones(2, 2)], ValueError, "NaN"),
+        (ladnn.powmh, [ones(2, 2), ones()], TypeError, "exponent must be a number"),
+        (ladnn.pinv, [ones(2, 2), -1], ValueError, "rcond"),
+        (ladnn.pinv, [ones(3, 2, 2), ones(3)], TypeError, "one number"),
+        (ladnn.pinv, [ones(2, 3), None, True], ladnn.LinAlgError, "square"),
+        (ladnn.lstsq, [ones(3, 2), ones(2)], ladnn.LinAlgError, r"\(3, 2\) and \(2,\)"),
+        *(
+            (partial(function, subset_by_index=subset), [ones(2, 2)], ValueError, "subset_by_index")
+            for function in (ladnn.eigh, ladnn.svd)
+            for subset in (1, (1, 0), (-1, 0), (0, 2), (0, 10**30))
+        ),
         (ladnn.lu_solve, [ones(2, 2), ones(2), ones(2, 2)], TypeError, "pivots"),
         (ladnn.eigh, [ones(2, 2), "X"], ValueError, "UPLO"),
         (ladnn.qr, [ones(2, 2), "full"], ValueError, "mode"),

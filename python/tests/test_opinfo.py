@@ -4,6 +4,7 @@ import functools
 
 import pytest
 import torch
+from torch.utils._pytree import tree_map_only
 
 import ladnn.torch
 from calls import DTYPES, as_tuple
@@ -19,6 +20,7 @@ NAMES = [
     "linalg.inv",
     "linalg.lu_factor",
     "linalg.lu_solve",
+    "linalg.pinv",
     "linalg.qr",
     "linalg.slogdet",
     "linalg.solve",
@@ -74,9 +76,8 @@ def test_results_are_pytorchs(device, name, dtype):
     for sample in samples(name, device, dtype):
         args = sample.input, *sample.args
         # On the CPU, PyTorch follows LAPACK's conventions, as ladnn does everywhere.
-        expected = info_of(name).op(
-            *(x.cpu() if torch.is_tensor(x) else x for x in args), **sample.kwargs
-        )
+        cpu_args, cpu_kwargs = tree_map_only(torch.Tensor, torch.Tensor.cpu, (args, sample.kwargs))
+        expected = info_of(name).op(*cpu_args, **cpu_kwargs)
         actual = ours(name)(*args, **sample.kwargs)
         for got, wanted in zip(comparable(name, actual), comparable(name, expected), strict=True):
             scale = wanted.nan_to_num(0, 0, 0).abs().max().item() if wanted.numel() else 0

@@ -59,12 +59,22 @@ def test_opcheck(device, call):
 
 @every_call
 def test_one_graph_serves_all_sizes(device, call):
-    counter = CompileCounterWithBackend("aot_eager")
-    compiled = torch.compile(lambda x: call(x), backend=counter, fullgraph=True, dynamic=True)
+    compiled = torch.compile(lambda x: call(x), backend="aot_eager", fullgraph=True, dynamic=True)
     for scale in 1, 2, 12:
         inputs = leaves(call.inputs("complex128", scale), device)
-        torch.testing.assert_close(with_gradients(compiled, inputs), with_gradients(call, inputs))
-    assert counter.frame_count == 1
+        with torch.compiler.set_stance("default" if scale == 1 else "fail_on_recompile"):
+            results = with_gradients(compiled, inputs)
+        torch.testing.assert_close(results, with_gradients(call, inputs))
+
+
+def test_a_compiled_function_follows_its_options():
+    def function(a, exponent, last):
+        return ladnn.torch.eigvalsh(ladnn.torch.powmh(a, exponent), subset_by_index=(0, last))
+
+    compiled = torch.compile(function, backend="aot_eager", fullgraph=True, dynamic=True)
+    a = torch.diag(torch.tensor([1.0, 4, 9, 16]))
+    assert compiled(a, 0.5, 2).tolist() == [1, 2, 3]
+    assert compiled(a, 2.0, 3).tolist() == pytest.approx([1, 16, 81, 256])
 
 
 def test_inductor(device):
@@ -170,6 +180,17 @@ def test_checkpoint_and_inference_mode(device):
     torch.testing.assert_close(gradient, torch.autograd.grad(loss(a), a))
     with torch.inference_mode():
         assert not loss(torch.nn.Parameter(a)).requires_grad
+
+
+def test_tensors_without_memory():
+    """A vectorised Jacobian's cotangents have none, and nor do forward mode's lazy zeros."""
+    a = torch.tensor(dominant((3, 3)))
+    actual, expected = (
+        torch.autograd.functional.jacobian(lambda x, it=it: it.solve(x, a.mT), a, vectorize=True)
+        for it in (ladnn, torch.linalg)
+    )
+    torch.testing.assert_close(actual, expected)
+    assert ladnn.det(torch._efficientzerotensor(2, 2)) == 0
 
 
 def test_changing_a_saved_result_raises():

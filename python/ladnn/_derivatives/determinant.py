@@ -1,20 +1,19 @@
 """Rules for determinants.
 
 The derivative of det is the adjugate, which is smooth at singular matrices, where det(A) inv(A)
-fails. It comes from an SVD (Stewart, "On the adjugate matrix"), and has a rule of its own because
-the singular vectors are not smooth.
+fails. It comes from an SVD, or from an LU factorisation with no zero pivot (Stewart, "On the
+adjugate matrix"), and has a rule of its own because neither's factors are smooth.
 """
 
 from typing import Any
 
 from ladnn._derivatives.namespace import Namespace
 from ladnn._derivatives.solves import Arrays
-from ladnn._signature import Params
+from ladnn._signature import PLAIN, Params
 
 
 def _trace_of_product(xp: Namespace, matrix: Any, tangent: Any) -> Any:
-    products = xp.sum(matrix.mT * tangent, -2)
-    return xp.sum(products * xp.np.ones_like(matrix[..., 0]), -1)
+    return xp.sum(xp.sum(matrix.mT * tangent, -1), -1)
 
 
 def det(xp: Namespace, params: Params, inputs: Arrays, outputs: Arrays, tangents: Arrays) -> Arrays:
@@ -47,7 +46,7 @@ class _Balanced:
         self.xp = xp
         self.rows = _scales(xp, a, -1)[..., None]
         self.columns = _scales(xp, a / self.rows, -2)[..., None, :]
-        self.u, self.s, self.vh, _ = xp.run("SVD", (False, True), a / self.rows / self.columns)
+        self.u, self.s, self.vh = xp.thin_svd(a / self.rows / self.columns)
         self.zero = self.s == 0
         self.logs = xp.np.log(xp.np.where(self.zero, 1, self.s))
 
@@ -73,10 +72,26 @@ class _Balanced:
         return xp.adjoint(self.vh) @ core @ xp.adjoint(self.u) * (sign * half) * half
 
 
-def adjugate(xp: Namespace, a: Any) -> Any:
+def _adjugate_by_lu(xp: Namespace, a: Any) -> tuple[Any, Any]:
+    """det(A) inv(A), and where it failed. From the same pivots, small ones cancel exactly."""
+    n = a.shape[-1]
+    lu, pivots, _ = xp.run("LU", (), a)
+    inverse = xp.run("LUSolve", (PLAIN,), lu, pivots, xp.eye((n, n), a))[0]
+    diagonal = xp.np.diagonal(lu, 0, -2, -1)
+    products = xp.np.cumprod(xp.np.where(pivots == xp.arange(n, a) + 1, diagonal, -diagonal), -1)
+    result = inverse * products[..., -1:, None]
+    in_range = xp.np.amin(abs(products), -1) >= xp.np.finfo(a.dtype).tiny
+    return result, ~(in_range & xp.np.isfinite(result.sum((-2, -1))))
+
+
+def _adjugate_by_svd(xp: Namespace, a: Any) -> Any:
     parts = _Balanced(xp, a)
     products, log_factor = parts.products_without(parts.logs[..., None], parts.zero[..., None] * 1)
     return parts.unbalance(xp.eye(a.shape[-2:], a) * products, log_factor)
+
+
+def adjugate(xp: Namespace, params: Params, a: Any) -> Any:
+    return xp.repaired(lambda a: _adjugate_by_lu(xp, a), lambda a: _adjugate_by_svd(xp, a), a)
 
 
 def adjugate_rule(

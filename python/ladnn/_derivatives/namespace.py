@@ -1,11 +1,12 @@
 """The array functions that rules are written in."""
 
 import abc
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ladnn._derivatives.linear import Linear
-from ladnn._signature import ADJOINT, PLAIN, TRANSPOSE, Params
+from ladnn._derivatives.linear import Linear, Tape
+from ladnn._signature import ADJOINT, EVERY_VALUE, PLAIN, TRANSPOSE, Params
 
 Size = tuple[Any, Any]
 
@@ -29,7 +30,7 @@ class Namespace(abc.ABC):
         """int32 indices, on the device of `like`."""
 
     @abc.abstractmethod
-    def cast(self, array: Any, like: Any) -> Any: ...
+    def astype(self, array: Any, dtype: Any) -> Any: ...
 
     @abc.abstractmethod
     def is_complex(self, array: Any) -> bool: ...
@@ -41,6 +42,51 @@ class Namespace(abc.ABC):
     @abc.abstractmethod
     def pad(self, array: Any, rows: Any, columns: Any) -> Any:
         """Appends so many rows and columns of zeros, or drops them where a count is negative."""
+
+    @abc.abstractmethod
+    def sum_over(self, count: Any, term: Callable[[Any], Any]) -> Any:
+        """For compositions: the sum of `term(index)` over a range that is not empty."""
+
+    def repaired(self, quick: Callable[[Any], Any], careful: Callable[[Any], Any], a: Any) -> Any:
+        """For compositions: `careful(a)`, a matrix for each of `a`.
+
+        `quick(a)` gives the same, and which of them failed. It serves where values can be inspected
+        at no cost.
+        """
+        return careful(a)
+
+    def may_hold(self, condition: Any) -> bool:
+        """False if it is false throughout, and that can be seen at no cost."""
+        return True
+
+    def cast(self, array: Any, like: Any) -> Any:
+        return self.astype(array, like.dtype)
+
+    def is_narrow(self, array: Any) -> bool:
+        return array.dtype in (self.np.float16, self.np.bfloat16)
+
+    def widened(self, x: Any) -> Any:
+        """16-bit values in float32. A gradient stays wide, for its sum over broadcast axes."""
+        if isinstance(x, Linear) or not self.is_narrow(x):
+            return x
+        return self.astype(x, self.np.float32)
+
+    def narrowed(self, x: Any, like: Any) -> Any:
+        return _linear(x, lambda x: self.cast(x, like), self.widened)
+
+    def nan_where(self, failed: Any, x: Any, like: Any) -> Any:
+        """`x`, or NaN where `failed`. Both have the shape of `like`, or broadcast to it."""
+        return x * self.np.where(failed, math.nan, self.np.ones_like(failed, dtype=like.dtype))
+
+    def deferred(self, function: Callable[[Any], Any], x: Any) -> Any:
+        """A linear `function` of `x`. Transposed, it runs only if it has a cotangent."""
+
+        def adjoint(cotangent: Any) -> Any:
+            tape = Tape()
+            variable = tape.variable(True)
+            return tape.transpose([variable], [function(variable)], [cotangent])[0]
+
+        return _linear(x, function, adjoint)
 
     def on_diagonal(self, size: Size, like: Any) -> Any:
         return self.arange(size[0], like)[:, None] == self.arange(size[1], like)
@@ -86,8 +132,14 @@ class Namespace(abc.ABC):
         half = (self.triangle(x, upper) + self.triangle(x, upper, strict=True)) * 0.5
         return half + self.adjoint(half)
 
+    def skew_part(self, x: Any) -> Any:
+        return (x - self.adjoint(x)) * 0.5
+
     def sum(self, x: Any, axis: int) -> Any:
-        """A tangent must have just been multiplied or masked by an array of its full size."""
+        """A tangent must have just been multiplied or masked by an array of its full size.
+
+        Sums may follow one another.
+        """
         return _linear(x, lambda x: x.sum(axis), lambda g: self.expand(g, axis))
 
     def expand(self, x: Any, axis: int) -> Any:
@@ -126,9 +178,17 @@ class Namespace(abc.ABC):
             at = _OP_FIELD[name]
             first = self.conj(first) if params[at] == TRANSPOSE else first
             params = (*params[:at], ADJOINT if params[at] == PLAIN else PLAIN, *params[at + 1 :])
+        elif name == "SecondFrechet":
+            rest[0] = self.adjoint(rest[0])
         elif name not in _SELF_ADJOINT:
             raise NotImplementedError(f"ladnn's {name} cannot be transposed")
         return self.run(name, params, first, *rest)[0]
+
+    def eigh(self, a: Any, upper: bool = False) -> Sequence[Any]:
+        return self.run("Eigh", (upper, True, *EVERY_VALUE), a)[:2]
+
+    def thin_svd(self, a: Any) -> Sequence[Any]:
+        return self.run("SVD", (False, True, *EVERY_VALUE), a)[:3]
 
     def substitute(
         self, triangle: Any, x: Any, *, upper: bool, left: bool, op: int = PLAIN, unit: bool = False
@@ -141,4 +201,4 @@ class Namespace(abc.ABC):
 
 
 _OP_FIELD = {"LUSolve": 0, "TriangularSolve": 2}
-_SELF_ADJOINT = ("CholeskySolve", "Undefined")
+_SELF_ADJOINT = ("CholeskySolve", "Frechet", "SkewLyapunov", "Truncation", "Undefined")

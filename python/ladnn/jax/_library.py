@@ -24,9 +24,12 @@ class Jax(Library):
         dtype = jax.dtypes.canonicalize_dtype(name)
         return array if array.dtype == dtype else array.astype(dtype)
 
-    def argsort(self, array: Any) -> Any:
-        # Differentiating a sort fails on an explicit mesh.
-        return jnp.argsort(jax.lax.stop_gradient(array))
+    def matmul(self, left: Any, right: Any) -> Any:
+        with jax.numpy_rank_promotion("allow"):
+            return jnp.matmul(left, right, precision="highest")
+
+    def constant(self, array: Any) -> Any:
+        return jax.lax.stop_gradient(array)
 
     def failed_info(self, info: Any) -> Any:
         if isinstance(info, jax.core.Tracer) or not info.any():

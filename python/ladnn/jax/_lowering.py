@@ -1,6 +1,5 @@
 """Lowers an operator to a call of its XLA FFI handler."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -36,14 +35,8 @@ def _plan_on_cuda(name: str, params: Params, avals: Sequence[Any]) -> tuple[int,
         )
     if not all(isinstance(size, int) for aval in avals for size in aval.shape):
         raise NotImplementedError(f"ladnn's {name} needs static shapes on CUDA, got {avals}")
-    inputs = [
-        (0, aval.shape, _row_major(aval.shape), DTYPES.index(aval.dtype.name)) for aval in avals
-    ]
+    inputs = [(aval.shape, DTYPES.index(aval.dtype.name)) for aval in avals]
     return _core.plan(name, params, inputs, jax.local_devices(backend="cuda")[0].local_hardware_id)
-
-
-def _row_major(shape: Sequence[int]) -> tuple[int, ...]:
-    return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
 def custom_call(
@@ -51,13 +44,13 @@ def custom_call(
 ) -> Sequence[Any]:
     rule, target, outputs = signature(name, params), _CPU_TARGET, list(context.avals_out)
     batch = next(it for it in rule.outputs if it.used).batch_shape(outputs[0].shape)
-    workspace = 0
     if platform == "cuda":
         workspace, capturable = _plan_on_cuda(name, params, context.avals_in)
         target = _CUDA_TARGETS[capturable]
-    # A command buffer may not allocate, so the workspace is one more result. Splitting its axes of
-    # size 1 leaves a whole one on each device.
-    outputs.append(jax.core.ShapedArray((*[1] * len(batch), max(workspace, 1)), np.dtype("uint8")))
+        # A command buffer may not allocate, so the workspace is one more result. Splitting its axes
+        # of size 1 leaves a whole one on each device.
+        if workspace:
+            outputs.append(jax.core.ShapedArray((*[1] * len(batch), workspace), np.dtype("uint8")))
     call = _sharding.splittable(context, rule, batch, operands, outputs)
     results = jax.ffi.ffi_lowering(target, extra_attributes=call.attributes)(
         context.replace(avals_in=call.avals, avals_out=outputs),

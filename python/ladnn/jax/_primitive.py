@@ -1,7 +1,7 @@
 """One primitive for every operator. Its results are the operator's used outputs."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
@@ -13,7 +13,7 @@ from jax.interpreters import ad, batching, mlir
 from ladnn._derivatives import COMPOSITIONS, push_forward
 from ladnn._derivatives.namespace import Namespace
 from ladnn._signature import Element, Params, Signature, signature
-from ladnn.jax import _lowering
+from ladnn.jax import _lowering, _sharding
 
 _PRIMITIVE = Primitive("ladnn")
 _PRIMITIVE.multiple_results = True
@@ -51,8 +51,8 @@ class _Namespace(Namespace):
     def arange(self, count: Any, like: Any) -> Any:
         return jnp.arange(count, dtype=jnp.int32)
 
-    def cast(self, array: Any, like: Any) -> Any:
-        return array.astype(like.dtype)
+    def astype(self, array: Any, dtype: Any) -> Any:
+        return array.astype(dtype)
 
     def is_complex(self, array: Any) -> bool:
         return bool(jnp.iscomplexobj(array))
@@ -66,6 +66,21 @@ class _Namespace(Namespace):
             array if rows == columns == 0 else jax.lax.pad(array, np.zeros((), array.dtype), widths)
         )
 
+    def sum_over(self, count: Any, term: Callable[[Any], Any]) -> Any:
+        return jax.lax.fori_loop(1, count, lambda index, total: total + term(index), term(0))
+
+
+class _OneCpu(_Namespace):
+    """Here a branch on values neither waits for a GPU nor communicates."""
+
+    def repaired(self, quick: Callable[[Any], Any], careful: Callable[[Any], Any], a: Any) -> Any:
+        result, failed = quick(a)
+        return jax.lax.cond(
+            failed.any(),
+            lambda: jnp.where(failed[..., None, None], careful(a), result),
+            lambda: result,
+        )
+
 
 _XP = _Namespace()
 
@@ -77,7 +92,7 @@ def _exactly(function: Any, *args: Any) -> Any:
         jax.numpy_rank_promotion("allow"),
         jax.numpy_dtype_promotion("standard"),
     ):
-        return function(_XP, *args)
+        return function(*args)
 
 
 @functools.partial(jax.jit, static_argnames=("operator", "params"))
@@ -114,7 +129,7 @@ def _abstract_eval(*avals: Any, operator: str, params: Params) -> list[Any]:
     floating = avals[0].dtype
     dtypes = {
         Element.FLOATING: floating,
-        Element.REAL: np.finfo(floating).dtype,
+        Element.REAL: np.zeros((), floating).real.dtype,
         Element.INT32: np.dtype("int32"),
     }
     sharding = next(
@@ -136,7 +151,7 @@ def _abstract_eval(*avals: Any, operator: str, params: Params) -> list[Any]:
 def _jvp(inputs: Sequence[Any], tangents: Sequence[Any], *, operator: str, params: Params) -> Any:
     outputs = run(operator, params, inputs)
     tangents = [ad.instantiate_zeros(tangent) for tangent in tangents]
-    results = _exactly(push_forward, operator, params, inputs, outputs, tangents)
+    results = _exactly(push_forward, _XP, operator, params, inputs, outputs, tangents)
     used = [(x, t) for x, t in zip(outputs, results, strict=True) if x is not None]
     return [x for x, _ in used], [
         ad.Zero(jax.typeof(x).to_tangent_aval()) if t is None else t for x, t in used
@@ -164,7 +179,8 @@ def _batch(inputs: Sequence[Any], axes: Sequence[Any], *, operator: str, params:
 
 def _lower(platform: str, context: Any, *operands: Any, operator: str, params: Params) -> Any:
     if operator in COMPOSITIONS:
-        compose = functools.partial(_exactly, COMPOSITIONS[operator])
+        xp = _OneCpu() if platform == "cpu" and _sharding.device_count(context) == 1 else _XP
+        compose = functools.partial(_exactly, COMPOSITIONS[operator], xp, params)
         return mlir.lower_fun(compose, multiple_results=False)(context, *operands)
     return _lowering.custom_call(platform, context, operands, operator, params)
 

@@ -23,7 +23,7 @@ class Splittable(NamedTuple):
     attributes: dict[str, Any]
 
 
-def _device_count(context: Any) -> int:
+def device_count(context: Any) -> int:
     """The devices that XLA may split over. `shard_map` has split over its manual axes already."""
     axes = context.module_context.axis_context
     if hasattr(axes, "num_devices"):
@@ -74,7 +74,7 @@ def _with_copies(operand: Any, aval: Any, core_rank: int, batch: Shape, devices:
 def splittable(
     context: Any, rule: Signature, batch: Shape, operands: Sequence[Any], outputs: Sequence[Any]
 ) -> Splittable:
-    devices, avals = _device_count(context), context.avals_in
+    devices, avals = device_count(context), context.avals_in
     sizes = [size for aval in (*avals, *outputs) for size in aval.shape]
     if devices == 1 or not all(isinstance(size, int) and size > 0 for size in sizes):
         return Splittable(operands, avals, [0] * len(operands), _batch_rank(0))

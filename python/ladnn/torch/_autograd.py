@@ -82,13 +82,13 @@ def run_with_derivatives(
             outputs = operator.redispatch(keys & torch._C._after_autograd_keyset, *tensors, *params)
         return outputs if isinstance(outputs, tuple) else (outputs,)
 
-    if not needs_derivatives(inputs):
+    if not _needs_derivatives(inputs):
         return compute(*inputs)
     with enable_single_level_autograd_function():
         return _Derivatives.apply(xp, compute, name, params, *inputs)  # type: ignore[attr-defined]
 
 
-def needs_derivatives(tensors: Sequence[torch.Tensor]) -> bool:
+def _needs_derivatives(tensors: Sequence[torch.Tensor]) -> bool:
     for tensor in tensors:
         if tensor.requires_grad and torch.is_grad_enabled():
             return True

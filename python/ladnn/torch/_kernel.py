@@ -4,47 +4,63 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch import Tensor
+from torch._C import _are_functorch_transforms_active, _is_tracing, _len_torch_dispatch_stack
+from torch.autograd import forward_ad
+from torch.compiler import is_compiling
 
 from ladnn import _core
 from ladnn._library import DTYPES
 from ladnn._signature import Params
 
 TORCH_DTYPES: dict[str, torch.dtype] = {name: getattr(torch, name) for name in DTYPES}
-_DTYPES = list(TORCH_DTYPES.values())
-_INDICES = {dtype: index for index, dtype in enumerate(_DTYPES)}
-
-
-def _allocator(empty: Any) -> Any:
-    def allocate(shape: tuple[int, ...], strides: tuple[int, ...], dtype: int) -> tuple[Any, int]:
-        tensor = empty(shape, strides, _DTYPES[dtype])
-        return tensor, tensor.data_ptr()
-
-    return allocate
-
 
 # These, and the raw stream, are what Inductor's code calls. The public functions take four times
 # as long, which adds up to more than a small operator does.
-_GUARDS: Any = torch._C._dynamo.guards
-_allocate_on_cpu = _allocator(_GUARDS._empty_strided_cpu)
-_allocate_on_cuda = _allocator(_GUARDS._empty_strided_cuda)
+_C: Any = torch._C
+_ON_CPU = tuple(TORCH_DTYPES.values()), _C._dynamo.guards._empty_strided_cpu
+_ON_CUDA = (
+    _ON_CPU[0],
+    _C._dynamo.guards._empty_strided_cuda,
+    # A build of PyTorch without CUDA lacks them.
+    getattr(_C, "_cuda_cudaCachingAllocator_raw_alloc", None),
+    getattr(_C, "_cuda_cudaCachingAllocator_raw_delete", None),
+)
 
 
-def run(name: str, params: Params, tensors: Sequence[torch.Tensor]) -> tuple[Any, ...]:
-    """The tensors must be on the CPU or on CUDA, with no lazy conjugation or negation."""
-    device = tensors[0].get_device()
-    inputs: list[Any] = []
+def is_traced() -> bool:
+    return bool(
+        is_compiling()
+        or _len_torch_dispatch_stack()
+        or _are_functorch_transforms_active()
+        or _is_tracing()
+    )
+
+
+def are_plain(tensors: Sequence[Tensor]) -> bool:
+    """Whether the dispatcher has nothing to add, and can be skipped."""
+    if is_traced() or forward_ad._current_level >= 0:
+        return False
     for x in tensors:
+        if type(x) is not Tensor or not (x.is_cuda or x.is_cpu) or x.is_conj() or x.is_neg():
+            return False
+        if x._is_zerotensor() or (x.requires_grad and torch.is_grad_enabled()):
+            return False
+    return True
+
+
+def run(name: str, params: Params, tensors: tuple[Tensor, ...]) -> tuple[Any, ...]:
+    """For tensors on the CPU or on CUDA, with no lazy conjugation or negation."""
+    device = tensors[0].get_device()
+    for x in tensors[1:]:
         if x.get_device() != device:
             raise ValueError(
                 f"the tensors must be on one device, got {[x.device for x in tensors]}"
             )
-        if (dtype := _INDICES.get(x.dtype)) is None:
-            raise TypeError(f"{name} takes {', '.join(DTYPES)}, got {x.dtype}")
-        inputs.append((x.data_ptr(), x.shape, x.stride(), dtype))
     if device == _core.HOST:
-        return _core.run(name, params, inputs, device, 0, _allocate_on_cpu)
-    if device != torch._C._cuda_getDevice():
+        return _core.run_torch(name, params, tensors, device, 0, _ON_CPU)
+    if device != _C._cuda_getDevice():
         with torch.cuda.device(device):
             return run(name, params, tensors)
-    stream = torch._C._cuda_getCurrentRawStream(device)
-    return _core.run(name, params, inputs, device, stream, _allocate_on_cuda)
+    stream = _C._cuda_getCurrentRawStream(device)
+    return _core.run_torch(name, params, tensors, device, stream, _ON_CUDA)

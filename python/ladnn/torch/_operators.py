@@ -1,14 +1,15 @@
 """Defines `torch.ops.ladnn`: an operator for each C++ one, made from its signature."""
 
+import contextlib
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 
 from ladnn._derivatives import COMPOSITIONS
 from ladnn._derivatives.namespace import Namespace
-from ladnn._signature import FIELDS, Element, Params, signature
+from ladnn._signature import COMPOSED, FIELDS, Element, Field, Params, signature
 from ladnn.torch import _kernel
 from ladnn.torch._autograd import run_with_derivatives
 
@@ -16,14 +17,18 @@ _REGISTRY = torch.library.Library("ladnn", "DEF")
 OPERATORS: dict[str, Any] = {}
 
 
+def without_autocast(like: torch.Tensor) -> Any:
+    device = "cuda" if like.is_cuda else "cpu"
+    if torch.is_autocast_enabled(device):
+        return torch.autocast(device, enabled=False)
+    return contextlib.nullcontext()
+
+
 def run(name: str, params: Params, tensors: Sequence[torch.Tensor]) -> tuple[Any, ...]:
     """The outputs of an operator; an unused one is an empty tensor."""
-    device = "cuda" if tensors[0].is_cuda else "cpu"
     # The forward rule runs within this call, and autocast would round its products to 16 bits.
-    if torch.is_autocast_enabled(device):
-        with torch.autocast(device, enabled=False):
-            return run(name, params, tensors)
-    outputs = OPERATORS[name](*tensors, *params)
+    with without_autocast(tensors[0]):
+        outputs = OPERATORS[name](*tensors, *params)
     return outputs if isinstance(outputs, tuple) else (outputs,)
 
 
@@ -31,13 +36,20 @@ class _Namespace(Namespace):
     np = torch
 
     def run(self, name: str, params: Params, *arrays: Any) -> Sequence[Any]:
+        # The cotangents of `is_grads_batched` pass for plain, but have no storage.
+        if (
+            name not in COMPOSED
+            and _kernel.are_plain(arrays)
+            and all(map(torch._C._has_storage, arrays))
+        ):
+            return _kernel.run(name, params, arrays)
         return run(name, params, arrays)
 
     def arange(self, count: Any, like: Any) -> Any:
         return torch.arange(count, dtype=torch.int32, device=like.device)
 
-    def cast(self, array: Any, like: Any) -> Any:
-        return array.to(like.dtype)
+    def astype(self, array: Any, dtype: Any) -> Any:
+        return array.to(dtype)
 
     def is_complex(self, array: Any) -> bool:
         return bool(array.is_complex())
@@ -50,6 +62,20 @@ class _Namespace(Namespace):
             return array
         return torch.constant_pad_nd(array, (0, columns, 0, rows))
 
+    def sum_over(self, count: Any, term: Callable[[Any], Any]) -> Any:
+        return sum(map(term, range(count)))
+
+    def may_hold(self, condition: Any) -> bool:
+        return not (condition.is_cpu and _kernel.are_plain([condition])) or bool(condition.any())
+
+    def repaired(self, quick: Callable[[Any], Any], careful: Callable[[Any], Any], a: Any) -> Any:
+        if not a.is_cpu:
+            return careful(a)
+        result, failed = quick(a)
+        if failed.any():
+            result[failed] = careful(a[failed])
+        return result
+
 
 _XP = _Namespace()
 
@@ -60,8 +86,8 @@ def _dtype(element: int, floating: torch.dtype) -> torch.dtype:
     )
 
 
-def _define(name: str, defaults: dict[str, float]) -> None:
-    example = signature(name, tuple(defaults.values()))
+def _define(name: str, fields: Sequence[Field]) -> None:
+    example = signature(name, tuple(it.default for it in fields))
     count = len(example.inputs)
 
     def packed(outputs: Sequence[Any]) -> Any:
@@ -70,7 +96,7 @@ def _define(name: str, defaults: dict[str, float]) -> None:
     def kernel(*args: Any) -> Any:
         tensors, params = args[:count], args[count:]
         if name in COMPOSITIONS:
-            return COMPOSITIONS[name](_XP, *tensors).contiguous()
+            return COMPOSITIONS[name](_XP, params, *tensors).contiguous()
         outputs = zip(_kernel.run(name, params, tensors), example.outputs, strict=True)
         first = tensors[0]
         return packed(
@@ -98,7 +124,7 @@ def _define(name: str, defaults: dict[str, float]) -> None:
 
     symbol = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
     arguments = [f"Tensor {it.name}" for it in example.inputs]
-    arguments += [f"{type(default).__name__} {field}" for field, default in defaults.items()]
+    arguments += [f"{it.type} {it.name}" for it in fields]
     results = ", ".join("Tensor" for _ in example.outputs)
     _REGISTRY.define(
         f"{symbol}({', '.join(arguments)}) -> ({results})",
@@ -112,5 +138,5 @@ def _define(name: str, defaults: dict[str, float]) -> None:
     torch.library.register_vmap(operator, vmap, lib=_REGISTRY)
 
 
-for _name, _defaults in FIELDS.items():
-    _define(_name, _defaults)
+for _name, _fields in FIELDS.items():
+    _define(_name, _fields)
