@@ -3,7 +3,10 @@
 small    one 4 x 4 matrix, through the functions that raise. It must be no slower than NumPy on the
          CPU, and than PyTorch on the GPU.
 batched  the batched cells of bench/targets.csv, through the _ex functions. On the GPU, a call may
-         take 15 us more than in C++.
+         take 15 us more than in C++, both in a run of calls ("wall") and on the host ("host").
+composed the matrix functions, polar, least squares, the generalised eigh and subsets, in float32.
+         Each must be 3 times as fast as the best composition in PyTorch or JAX.
+backward a function and its gradient, in PyTorch and JAX. It has no target.
 
 The exit status is 2 if a cell fell short.
 """
@@ -12,16 +15,17 @@ import argparse
 import functools
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
 
+import compositions
 import ladnn
 import libraries
 import timing
-from cells import IN_NUMPY, Cell, batched_cells, small_cells
-from libraries import Library
+from cells import IN_NUMPY, Cell, backward_cells, batched_cells, small_cells
+from libraries import Framework, Library
 
 ALLOWED_OVERHEAD = 15
 SLOW_RIVAL = 5000
@@ -65,29 +69,70 @@ def small(library: Library, cell: Cell, inputs: Sequence[torch.Tensor]) -> tuple
     )
 
 
+def twin_of(cell: Cell) -> Any:
+    return getattr(ladnn, f"{cell.function}_ex")
+
+
 def batched(
-    library: Library, cell: Cell, inputs: Sequence[torch.Tensor], rivals: bool
+    library: Library, cell: Cell, inputs: Sequence[torch.Tensor], cpp: float, rivals: bool
 ) -> tuple[str, bool]:
-    twin = getattr(ladnn, f"{cell.function}_ex")
-    call = bound(library, twin, cell, inputs)
+    call = bound(library, twin_of(cell), cell, inputs)
     ours = timing.per_call(call, library.wait)
     line, over = f"ladnn {ours:9.1f}", 0.0
     if inputs[0].is_cuda:
-        cpp = timing.on_device(functools.partial(twin, *inputs, **cell.options))
-        # XLA calls `exec` itself, so there only the difference of the two times is known.
-        over = ours - cpp if library.name == "jax" else timing.over_exec(call, library.wait)
-        line = f"C++ {cpp:9.1f}  {line}  over {over:7.1f}"
+        host = timing.over_exec(call, library.wait, ours)
+        line = f"C++ {cpp:9.1f}  {line}  wall {ours - cpp:+7.1f}  host {host:6.1f}"
+        over = max(ours - cpp, host)
     if rivals and has_rival(library, cell):
         rival, scaled = rival_time(library, cell, inputs)
         line += f"  rival {rival:11.1f}  {rival / ours:7.2f}x" + (" (scaled)" if scaled else "")
     return line, over <= ALLOWED_OVERHEAD
 
 
+def backward(library: Framework, cell: Cell, inputs: Sequence[torch.Tensor]) -> tuple[str, bool]:
+    ours, rival = (
+        timing.per_call(bound(library, library.with_gradients(it), cell, inputs), library.wait)
+        for it in (getattr(ladnn, cell.function), getattr(library.linalg, cell.function))
+    )
+    return f"ladnn {ours:9.1f}  rival {rival:9.1f}  {rival / ours:6.2f}x", True
+
+
+def lines_of(arguments: argparse.Namespace, loaded: Sequence[Any]) -> Iterator[tuple[str, bool]]:
+    for cell in arguments.cells:
+        if arguments.suite == "composed":
+            line, passed = compositions.compare(
+                cell.function, cell.n, cell.batch, loaded, arguments.device
+            )
+            yield f"{cell!s:28} {line}", passed
+            continue
+        inputs = cell.inputs(arguments.device, getattr(torch, arguments.dtype))
+        measure: Any = backward if arguments.suite == "backward" else small
+        if arguments.suite == "batched":
+            call = functools.partial(twin_of(cell), *inputs, **cell.options)
+            cpp = timing.on_device(call) if inputs[0].is_cuda else 0
+            measure = functools.partial(batched, cpp=cpp, rivals=not arguments.no_rivals)
+        for library in loaded:
+            line, passed = measure(library, cell, inputs)
+            yield f"{cell!s:34} {library.name:6} {line}", passed
+
+
+def composed_cells() -> list[Cell]:
+    return [Cell(name, *size) for name in compositions.CASES for size in compositions.SIZES.items()]
+
+
+SUITES = {
+    "small": small_cells,
+    "batched": batched_cells,
+    "composed": composed_cells,
+    "backward": backward_cells,
+}
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("suite", choices=["small", "batched"])
+    parser.add_argument("suite", choices=SUITES)
     parser.add_argument(
         "--device", choices=["cpu", "cuda"], default="cuda" if ladnn.cuda_is_available() else "cpu"
     )
@@ -102,15 +147,17 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--function", nargs="+", help="default: all")
     parser.add_argument("--n", nargs="+", type=int, help="default: all")
+    parser.add_argument("--batch", type=int, help="in place of each cell's")
     parser.add_argument("--no-rivals", action="store_true", help="for batched")
     arguments = parser.parse_args()
-    every = libraries.NAMES[arguments.device]
+    in_frameworks = arguments.suite in ("composed", "backward")
+    every = ("torch", "jax") if in_frameworks else libraries.NAMES[arguments.device]
     arguments.library = arguments.library or every
     if not set(arguments.library) <= set(every):
-        parser.error(f"the libraries for {arguments.device} are {', '.join(every)}")
+        parser.error(f"the libraries for this suite on {arguments.device} are {', '.join(every)}")
     arguments.cells = [
-        cell
-        for cell in (small_cells() if arguments.suite == "small" else batched_cells())
+        cell._replace(batch=arguments.batch or cell.batch)
+        for cell in SUITES[arguments.suite]()
         if cell.function in (arguments.function or [cell.function])
         and cell.n in (arguments.n or [cell.n])
     ]
@@ -123,24 +170,16 @@ def main() -> int:
     arguments = parse_arguments()
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     loaded = [libraries.load(name, arguments.device) for name in arguments.library]
-    measure = (
-        small
-        if arguments.suite == "small"
-        else functools.partial(batched, rivals=not arguments.no_rivals)
-    )
     for library in loaded:
         ones = library.take(torch.ones(4, 4, device=arguments.device))
         least = timing.per_call(functools.partial(library.compile(abs), ones), library.wait)
         print(f"{'abs 1x4, for scale':34} {library.name:6} {least:14.1f}")
-    short = 0
-    for cell in arguments.cells:
-        inputs = cell.inputs(arguments.device, getattr(torch, arguments.dtype))
-        for library in loaded:
-            line, passed = measure(library, cell, inputs)
-            print(f"{cell!s:34} {library.name:6} {line}{'' if passed else '  SHORT'}", flush=True)
-            short += not passed
-    print(f"{short} of {len(arguments.cells) * len(loaded)} fell short")
-    return 2 if short else 0
+    verdicts = []
+    for line, passed in lines_of(arguments, loaded):
+        print(line if passed else f"{line}  SHORT", flush=True)
+        verdicts.append(passed)
+    print(f"{verdicts.count(False)} of {len(verdicts)} fell short")
+    return 0 if all(verdicts) else 2
 
 
 if __name__ == "__main__":

@@ -77,6 +77,11 @@ def small_cells() -> list[Cell]:
     return [Cell(function, 4, None) for function in IN_NUMPY]
 
 
+def backward_cells() -> list[Cell]:
+    sizes = (4, None), (4, 16384), (32, 256), (128, 8)
+    return [Cell(function, *size) for function in IN_NUMPY for size in sizes]
+
+
 def batched_cells() -> list[Cell]:
     """Those of the C++ benchmark's targets that Python has a function for."""
     cells = []

@@ -9,35 +9,44 @@ import torch
 
 from ladnn import _core
 
-_BUDGET = 0.01
-"""Seconds for each figure, which slow calls exceed."""
-_SLEEP_CYCLES = 400_000
+_RUN = 0.006
+"""Seconds for a run of calls."""
+_SLOW = 0.1
+"""A call that takes this long is timed once."""
+_SLEEP_CYCLES = 2_000_000
 
 
-def _median(sample: Callable[[], float], most: int) -> float:
-    end, samples = time.perf_counter() + _BUDGET, [sample()]
-    while len(samples) < most and time.perf_counter() < end:
-        samples.append(sample())
-    return statistics.median(samples) * 1e6
+def _run_length(seconds: float, most: int) -> int:
+    return max(min(int(_RUN / seconds), most), 1)
+
+
+def _median(sample: Callable[[], float], seconds: float) -> float:
+    """Of three samples, or of one if a call alone is longer than a run."""
+    return statistics.median(sample() for _ in range(3 if seconds < _RUN else 1)) * 1e6
 
 
 def per_call(call: Callable[[], Any], wait: Callable[[Any], object]) -> float:
-    """The wall time of calls that follow one another, with one wait after the last."""
+    """The wall time that one more call adds to a run of them, which has one wait at its end.
 
-    def sample(count: int) -> float:
+    The time of a run of one is taken off. It holds the latency of the wait, which no call causes.
+    """
+
+    def run(count: int) -> float:
         start = time.perf_counter()
         for _ in range(count - 1):
             call()
         wait(call())
-        return (time.perf_counter() - start) / count
+        return time.perf_counter() - start
 
-    sample(1)
-    first = sample(1)
-    count = min(int(_BUDGET / 3 / first), 200)
-    return _median(lambda: sample(count), 7) if count else first * 1e6
+    run(1)
+    first = run(1)
+    if first > _SLOW:
+        return first * 1e6
+    count = _run_length(first, 200) + 2
+    return _median(lambda: (run(1 + count) - run(1)) / count, first)
 
 
-def over_exec(call: Callable[[], Any], wait: Callable[[Any], object]) -> float:
+def over_exec(call: Callable[[], Any], wait: Callable[[Any], object], each: float) -> float:
     """The host time of a call, with the freeing of its results, outside the C++ `exec`."""
 
     def sample() -> float:
@@ -45,23 +54,25 @@ def over_exec(call: Callable[[], Any], wait: Callable[[Any], object]) -> float:
         call()
         return time.perf_counter() - start - _core.last_exec_seconds()
 
+    call()
+    samples = [sample() for _ in range(_run_length(each / 1e6, 13) + 2)]
     wait(call())
-    result = _median(sample, 15)
-    wait(call())
-    return result
+    return statistics.median(samples) * 1e6
 
 
 def on_device(call: Callable[[], Any]) -> float:
-    """The GPU's time for a call on tensors. A delay holds the stream while the call is queued."""
+    """The GPU's time for each of a run of calls on tensors. A delay lets the host get ahead."""
     start, end = torch.Event("cuda", enable_timing=True), torch.Event("cuda", enable_timing=True)
 
-    def sample() -> float:
+    def run(count: int) -> float:
         torch.cuda._sleep(_SLEEP_CYCLES)
-        start.record()
         call()
+        start.record()
+        for _ in range(count):
+            call()
         end.record()
         end.synchronize()
-        return start.elapsed_time(end) / 1e3
+        return start.elapsed_time(end) / 1e3 / count
 
-    call()
-    return _median(sample, 7)
+    first = run(1)
+    return _median(lambda: run(_run_length(first, 20) + 1), first)
