@@ -239,6 +239,18 @@ LADNN_TEST(Float32, Half, Sizes) {
   });
 }
 
+// More than one team takes, so that a small kernel gets widened copies.
+LADNN_TEST(Float32, Half, ManyRightHandSides) {
+  for_each_operation(all_operations(), [&](const Operation& operation, Turns& turns) {
+    if (!(operation.signature().inputs.end() - 1)->axes.ends_with('r')) return;
+    for (const int64_t r : {40, 300}) {
+      Twins(target, operation)
+          .set_options(turns.next())
+          .execl(input_layouts(operation, turns.dtype(), {3}, 5, 5, r));
+    }
+  });
+}
+
 LADNN_TEST(Float32, Half, StridedAndBroadcast) {
   for_each_operation(all_operations(), [&](const Operation& operation, Turns& turns) {
     const auto check = [&](std::span<const TensorLayout> layouts) {
