@@ -127,6 +127,8 @@ LADNN_TEST(Cuda, GpuSizes, SpectralWorkspaceIsInProportion) {
     const auto opr = operation.create(target.device.handle());
     for (const DType dtype : {DType::Float32, DType::Complex128}) {
       for (const auto& [batch, m, n] : sizes) {
+        // Only cuBLAS has a triangular solve this large.
+        if (gpu::is_emulated() && operation.is<GeneralizedEigh>() && m > 4096) continue;
         const auto layouts = with_outputs(*opr, input_layouts(operation, dtype, {batch}, m, n));
         const Context context(operation.to_string() + " on " + layouts[0].to_string());
         size_t bound = size_t{64} << 20;

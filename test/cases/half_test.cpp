@@ -272,6 +272,23 @@ LADNN_TEST(Float32, Half, StridedAndBroadcast) {
   });
 }
 
+// The CPU backend converts a few matrices at a time, on each thread.
+LADNN_TEST(Host, Half, ManyTilesOnSeveralThreads) {
+  Device pooled(target.device.handle().type());
+  pooled.handle().set_parallel_for(3, [](int tasks, const std::function<void(int)>& task) {
+    while (tasks-- > 0) task(tasks);
+  });
+  for_each_operation(all_operations(), [&](const Operation& operation, Turns& turns) {
+    if (!operation.is<Eigh, LU, Solve, LeastSquares, MatrixAdd>()) return;
+    for (const auto& [batch, n] : {std::pair<int64_t, int64_t>{701, 4}, {9, 40}}) {
+      const CallOptions options = turns.next();
+      auto layouts = input_layouts(operation, turns.dtype(), {2, batch}, n, n, 2);
+      if (layouts.size() > 1) layouts[0].stride[0] = 0;
+      Twins({pooled, target.dtype}, operation).set_options(options).execl(layouts);
+    }
+  });
+}
+
 LADNN_TEST(Float32, Half, SeveralPieces) {
   for_each_operation(all_operations(), [&](const Operation& operation, Turns& turns) {
     for (const auto& [batch, n] : {std::pair<int64_t, int64_t>{kMixedPeriod, 9}, {3, 33}}) {
