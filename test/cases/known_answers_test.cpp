@@ -184,6 +184,17 @@ LADNN_TEST(EveryType, KnownAnswers, MatrixFunctions) {
   }
 }
 
+LADNN_TEST(EveryType, KnownAnswers, LogarithmOfSubnormalEigenvalues) {
+  const Real small = limits_of(target.dtype).tiny / 4096;
+  for (const int64_t n : {2, 9}) {
+    const Matrix identity = Matrix::identity(n, n);
+    Checker<HermitianFunction>(target)
+        .set_param({Log})
+        .set_expectation(output_is(0, std::log(small) * identity, 1e-4))
+        .execm({small * identity});
+  }
+}
+
 LADNN_TEST(EveryType, KnownAnswers, DomainsOfMatrixFunctions) {
   for (const int64_t extra : kPaddings) {
     const auto gives = [&](const HermitianFunctionParam& param, Real least, int32_t info) {

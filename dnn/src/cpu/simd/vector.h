@@ -83,7 +83,13 @@ struct Vector {
   friend Vector copysign(Vector size, Vector sign) {
     return of_bits(abs(size).bits() | (sign.bits() & sign_bit()));
   }
-  friend Vector log(Vector x) { return of(xsimd::log(x.batch())); }
+  // xsimd's own is wrong for a subnormal double.
+  friend Vector log(Vector x) {
+    constexpr S kLift = 0x1p64, kLogOfLift = 44.361419555836499803;
+    const Mask<S> low = x < Vector(std::numeric_limits<S>::min());
+    return of(xsimd::log(select(low, x * Vector(kLift), x).batch())) -
+           select(low, Vector(kLogOfLift), Vector(0));
+  }
   // The C library's are accurate over the whole range.
   friend Vector exp(Vector x) {
     for (int i = 0; i < kWidth; ++i) x.raw[i] = std::exp(S{x.raw[i]});
