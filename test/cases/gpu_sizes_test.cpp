@@ -133,6 +133,8 @@ LADNN_TEST(Cuda, GpuSizes, SpectralWorkspaceIsInProportion) {
         const Context context(operation.to_string() + " on " + layouts[0].to_string());
         size_t bound = size_t{64} << 20;
         for (const TensorLayout& layout : layouts) bound += 10 * layout.span().dist_byte();
+        // It holds singular vectors, which no output shows.
+        if (operation.is<LeastSquares>()) bound += 10 * layouts[0].span().dist_byte();
         LADNN_EXPECT(opr->get_workspace_in_bytes(layouts) <= bound);
         LADNN_EXPECT(
             contains(opr->get_algorithm_info_heuristic(layouts).attributes, Attribute::CAPTURABLE));
