@@ -43,15 +43,33 @@ class Transfer {
     Cursor cursor{grid_.data, grid_.col_step, grid_.row_step - (grid_.cols - 1) * grid_.col_step,
                   grid_.cols, grid_.cols};
     if (cursor.wrap == cursor.step) cursor.left = grid_.rows * grid_.cols;
+    const bool looks_ahead = gapless && used_ == kWidth && starts_[1] - starts_[0] == run &&
+                             run * sizeof(V) <= kMostBytesAhead;
     for (int line = 0; line < (gapless ? 1 : grid_.rows); ++line) {
       const int64_t start = line * row_stride_;
       int done = 0;
-      for (; done + kWidth <= run; done += kWidth) move_square<true>(start + done, kWidth, cursor);
-      if (done < run) move_square<false>(start + done, run - done, cursor);
+      for (; done + kWidth <= run; done += kWidth) {
+        if (looks_ahead) fetch_for_next_turn(run, done, kWidth);
+        move_square<true>(start + done, kWidth, cursor);
+      }
+      if (done == run) continue;
+      if (looks_ahead) fetch_for_next_turn(run, done, run - done);
+      move_square<false>(start + done, run - done, cursor);
     }
   }
 
  private:
+  static constexpr size_t kCacheLine = 64, kMostBytesAhead = 12 << 10;
+
+  // The processor's own prefetcher loses track of many matrices that share a page. This asks for
+  // those of the next turn, in the order of their memory.
+  void fetch_for_next_turn(int run, int first, int count) const {
+    const auto start = reinterpret_cast<const char*>(starts_[0] + ptrdiff_t{run + first} * kWidth);
+    for (size_t i = 0; i < sizeof(Stored) * kWidth * count; i += kCacheLine) {
+      __builtin_prefetch(start + i);
+    }
+  }
+
   // Walks the grid row by row.
   struct Cursor {
     T* at;
