@@ -1,5 +1,9 @@
 #include "cpu/backend.h"
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
 #include "common/check.h"
 #include "cpu/across_lanes.h"
 #include "cpu/across_threads.h"
@@ -11,7 +15,11 @@ namespace ladnn::cpu {
 // Unlike xsimd 8's test, the compiler's also asks whether the system saves the registers.
 #ifdef __x86_64__
 bool avx2::Isa::is_supported() {
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+  static const bool has_f16c = [] {  // which clang's test cannot name
+    unsigned a = 0, b = 0, c = 0, d = 0;
+    return __get_cpuid(1, &a, &b, &c, &d) && (c & bit_F16C);
+  }();
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && has_f16c;
 }
 bool avx512::Isa::is_supported() {
   return avx2::Isa::is_supported() && __builtin_cpu_supports("avx512f") &&
