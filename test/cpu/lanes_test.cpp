@@ -82,5 +82,22 @@ TEST(CpuLanes, EachMatrixHasTheBitsThatItHasAlone) {
   }
 }
 
+// Several blocks of rows, and a part of one.
+TEST(CpuLanes, LargeRealMatricesGoOneByOne) {
+  Device serial(HandleType::CPU);
+  serial.handle().set_parallel_for(1, {});
+  const auto check = [&](const Operation& operation, DType dtype, int64_t m, int64_t n) {
+    AnyChecker({serial, dtype}, operation)
+        .set_generator(Kind::Gaussian)
+        .set_single_run()
+        .exec_sized(1, m, n);
+  };
+  for (const DType dtype : {DType::Float32, DType::Float64}) {
+    check(Operation::of<Cholesky>({.upper = dtype == DType::Float64}), dtype, 275, 275);
+    check(Operation::of<LU>(), dtype, 275, 261);
+    check(Operation::of<LU>(), dtype, 131, 275);
+  }
+}
+
 }  // namespace
 }  // namespace ladnn::test

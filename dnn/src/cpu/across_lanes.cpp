@@ -8,10 +8,11 @@ namespace ladnn::cpu {
 namespace {
 
 // Right-hand sides pass through the lanes a few at a time, so there may be any number of them.
-bool fits(const Problem& problem, const LaneKernels& kernels, int64_t most_elements) {
+bool fits(const Problem& problem, const LaneKernels& kernels, int64_t longest_side,
+          int64_t most_elements) {
   for (const Operand& operand : problem.operands) {
     const Matrices<void>& matrix = operand.matrices;
-    if (std::max(matrix.rows, matrix.cols) > lanes::kLongestSide ||
+    if (std::max(matrix.rows, matrix.cols) > longest_side ||
         matrix.rows * matrix.cols > most_elements) {
       return false;
     }
@@ -20,11 +21,11 @@ bool fits(const Problem& problem, const LaneKernels& kernels, int64_t most_eleme
   return true;
 }
 bool fits_together(const Problem& problem, const LaneKernels& kernels) {
-  return fits(problem, kernels, crossovers::kMostElementsForLanes);
+  return fits(problem, kernels, lanes::kLongestSide, crossovers::kMostElementsForLanes);
 }
 bool fits_one_by_one(const Problem& problem, const LaneKernels& kernels) {
   return kernels.one_by_one.run && problem.max_side() > crossovers::kLargestUnrolledSide &&
-         fits(problem, kernels, INT64_MAX);
+         fits(problem, kernels, crossovers::kLongestSideOneByOne, INT64_MAX);
 }
 
 bool repeats_factors(const Problem& problem) {
@@ -132,21 +133,24 @@ class AcrossLanes {
 
 const char* lanes_decline(const Problem& problem, const LaneKernels& kernels) {
   if (fits_together(problem, kernels) || fits_one_by_one(problem, kernels)) return nullptr;
-  return kernels.one_by_one.run ? "it takes matrices with sides up to 512"
+  return kernels.one_by_one.run ? "it takes matrices with sides up to 1024"
                                 : "it takes matrices of up to 16384 elements, with sides up to 512";
 }
 
 BatchRange lanes_preferred(const Problem& problem, const LaneKernels& kernels) {
   if (problem.max_side() <= crossovers::kLargestInvariantSide) return kAlwaysPreferred;
   const int threads = threads_of(problem).count();
-  if (kernels.one_by_one.run) {
-    if (problem.min_side() > kernels.profile.largest_one_by_one) return kNeverPreferred;
+  if (kernels.one_by_one.run &&
+      problem.rows() <= crossovers::kTallestShapeOneByOne * problem.cols()) {
+    if (problem.rows() > kernels.profile.largest_one_by_one) return kNeverPreferred;
+    const auto vector_bytes = static_cast<int>(kernels.width * size_in_bytes(problem.dtype));
     const bool blas_threads_win =
-        threads > 1 && crossovers::longest_side(problem) > crossovers::kLargestSideForOneThread;
+        threads > 1 &&
+        crossovers::longest_side(problem) > crossovers::largest_side_for_one_thread(vector_bytes);
     return {blas_threads_win ? 2 : 1};
   }
   const int largest = kernels.profile.largest_side(kernels.width);
-  if (problem.min_side() > largest) return kNeverPreferred;
+  if (problem.min_side() > largest || !fits_together(problem, kernels)) return kNeverPreferred;
   return {threads *
           crossovers::least_batch_for_each_thread(kernels.width, problem.min_side(), largest)};
 }

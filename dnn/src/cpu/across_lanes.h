@@ -28,24 +28,32 @@ BatchRange lanes_preferred(const Problem& problem, const LaneKernels& kernels);
 void lanes_lay_out(const Problem& problem, WorkspaceBundle& bundle, const LaneKernels& kernels);
 void lanes_run(const Problem& problem, WorkspaceBundle& bundle, const LaneKernels& kernels);
 
+template <class Opr, class T, class K>
+struct Erased {
+  static size_t scratch_in_bytes(const Problem& p) {
+    return K::scratch_in_bytes(task_of<Opr, T>(p));
+  }
+  static void run(const Problem& p, const Job& job) { K::run(task_of<Opr, T>(p), job); }
+  static constexpr LaneKernels::Entry kEntry{scratch_in_bytes, run};
+};
+
+template <class Opr, class T, class Isa, class Task = TaskOf<Opr, T>>
+constexpr LaneKernels kernels_of() {
+  LaneKernels kernels{Isa::kBytes / sizeof(std::real(T{})),
+                      HasColumns<Task>,
+                      crossovers::kProfile<Task>,
+                      Erased<Opr, T, Kernel<Isa, Task>>::kEntry,
+                      {}};
+  if constexpr (std::is_floating_point_v<T> && Isa::kIsTuned &&
+                crossovers::kProfile<Task>.largest_one_by_one > 0) {
+    kernels.one_by_one = Erased<Opr, T, LoneKernel<Isa, Task>>::kEntry;
+  }
+  return kernels;
+}
+
 template <class Opr, class T, class Isa>
 Algorithm::Functions lane_functions() {
-  using Task = TaskOf<Opr, T>;
-  constexpr auto kEntry = []<class K>(K /*kernel*/) -> LaneKernels::Entry {
-    return {[](const Problem& p) { return K::scratch_in_bytes(task_of<Opr, T>(p)); },
-            [](const Problem& p, const Job& job) { K::run(task_of<Opr, T>(p), job); }};
-  };
-  constexpr auto kOneByOne = [kEntry] {
-    if constexpr (std::is_floating_point_v<T> && Isa::kIsTuned &&
-                  crossovers::kProfile<Task>.largest_one_by_one > 0) {
-      return kEntry(LoneKernel<Isa, Task>{});
-    } else {
-      return LaneKernels::Entry{};
-    }
-  };
-  static constexpr LaneKernels kKernels{Isa::kBytes / sizeof(std::real(T{})), HasColumns<Task>,
-                                        crossovers::kProfile<Task>, kEntry(Kernel<Isa, Task>{}),
-                                        kOneByOne()};
+  static constexpr LaneKernels kKernels = kernels_of<Opr, T, Isa>();
   return {[](const Problem& p) {
             return Isa::is_supported() ? lanes_decline(p, kKernels)
                                        : "this processor lacks its instructions";

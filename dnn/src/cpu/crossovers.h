@@ -13,7 +13,7 @@ struct Profile {
   int largest_sides[3];
   /// Nanoseconds for each element and each step of the factorisation.
   double step_cost;
-  /// The shorter side up to which real matrices, taken one by one, beat LAPACK.
+  /// The side up to which real matrices, taken one by one, beat LAPACK.
   int largest_one_by_one = 0;
 
   int largest_side(int lanes) const { return largest_sides[(lanes < 16) + (lanes < 8)]; }
@@ -31,25 +31,25 @@ struct Profile {
 };
 
 template <class Task>
-inline constexpr Profile kProfile{8, {96, 96, 64}, 0.1, 512};
+inline constexpr Profile kProfile{8, {96, 96, 64}, 0.1, 1024};
 template <class S>
-inline constexpr Profile kProfile<CholeskyTask<S>>{8, {96, 96, 48}, 0.1, 512};
+inline constexpr Profile kProfile<CholeskyTask<S>>{8, {96, 96, 48}, 0.1, 1024};
 template <class S>
-inline constexpr Profile kProfile<SubstitutionTask<S>>{4, {64, 64, 64}, 0.1, 512};
+inline constexpr Profile kProfile<SubstitutionTask<S>>{4, {64, 64, 64}, 0.1, 1024};
 template <class S>
 inline constexpr Profile kProfile<QRTask<S>>{4, {128, 128, 96}, 0.15, 192};
 template <class S>
 inline constexpr Profile kProfile<ReflectTask<S>>{0, {96, 96, 64}, 0.15};
 template <class S, class R>
-inline constexpr Profile kProfile<EighTask<S, R>>{4, {96, 96, 96}, 0.6};
+inline constexpr Profile kProfile<EighTask<S, R>>{4, {128, 96, 96}, 0.6};
 template <class S, class R>
-inline constexpr Profile kProfile<SVDTask<S, R>>{4, {96, 96, 64}, 0.8};
+inline constexpr Profile kProfile<SVDTask<S, R>>{4, {80, 72, 64}, 0.8};
 template <class S>
 inline constexpr Profile kProfile<HermitianFunctionTask<S>>{4, {96, 96, 96}, 0.6};
 template <class S, class R>
 inline constexpr Profile kProfile<GeneralizedEighTask<S, R>>{0, {96, 96, 96}, 0.6};
 template <class S, class R>
-inline constexpr Profile kProfile<SingularFunctionTask<S, R>>{4, {96, 96, 64}, 0.8};
+inline constexpr Profile kProfile<SingularFunctionTask<S, R>>{4, {80, 72, 64}, 0.8};
 
 /// Of the right-hand sides too.
 inline int64_t longest_side(const Problem& problem) {
@@ -80,10 +80,16 @@ inline constexpr int kLargestSideTogether = 64;
 constexpr int64_t most_one_by_one(int lanes, int64_t side) {
   return std::max<int64_t>(1, std::min<int64_t>(side, 40) * (lanes + 8) / 128);
 }
+/// This bounds their scratch.
+inline constexpr int64_t kLongestSideOneByOne = 1024;
+/// Rows are too short for the vectors where they are so many times as many as the columns.
+inline constexpr int64_t kTallestShapeOneByOne = 4;
 /// One such matrix takes this part of `Profile::nanoseconds`.
 inline constexpr double kTimeOfOneByOne = 0.2;
 /// Up to this side, one of our threads is as fast on a lone matrix as all of OpenBLAS's.
-inline constexpr int64_t kLargestSideForOneThread = 256;
+constexpr int64_t largest_side_for_one_thread(int vector_bytes) {
+  return 8 * int64_t{vector_bytes};
+}
 
 /// The floats of a `WidenedTile`, which fill half of a small first-level cache.
 inline constexpr int64_t kNumbersInTile = 4096;

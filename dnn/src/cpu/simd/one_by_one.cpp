@@ -11,6 +11,9 @@ namespace LADNN_ISA {
 template <class Task>
 class Lone;
 
+/// Larger matrices are factored so many rows at a time, to keep the products within the cache.
+inline constexpr int kBlock = 128;
+
 template <class S>
 int32_t withdraw(int32_t info, int64_t index, const Matrices<S>& output) {
   S* matrix = output.at(index);
@@ -56,14 +59,30 @@ class Lone<CholeskyTask<S>> {
     return finite;
   }
 
+  // From the block of rows at `base`. Near the diagonal, a strip of columns needs only its top.
+  void subtract_earlier_blocks(int base) const {
+    const Grid<V> u = u_.vectors;
+    const Grid<S> l = u_.numbers().transposed();
+    const int end = std::min(base + kBlock, u.rows);
+    for (int top = 0; top < base; top += kBlock) {
+      for (int v = base / V::kWidth; v < u.cols; v += 3) {
+        const int width = std::min(3, u.cols - v), bottom = std::min((v + width) * V::kWidth, end);
+        subtract_product(u.from(base, v).leading(bottom - base, width), l.from(base, top),
+                         u.from(top, v).leading(kBlock, width));
+      }
+    }
+  }
+
   int32_t factor() const {
     const Grid<S> l = u_.numbers().transposed();
     int32_t info = 0;
     for_tiles<kBand<S>>(l.rows, [&]<int Height>(int first, Tile<Height>) {
       if (info) return;
       const Grid<V> u = u_.vectors.from(0, first / V::kWidth);
+      const int base = first / kBlock * kBlock;
+      if (first == base && base > 0) subtract_earlier_blocks(base);
       const Grid<V> band = u.from(first, 0).leading(Height, u.cols);
-      subtract_product(band, l.from(first, 0), u.leading(first, u.cols));
+      subtract_product(band, l.from(first, base), u.from(base, 0).leading(first - base, u.cols));
       const Grid<S> corner = l.from(first, first);
       V inverses[Height];
       S roots[Height];
@@ -108,13 +127,18 @@ class Factors {
     const Grid<V> a = lu.vectors;
     const Grid<S> l = lu.numbers();
     for (int v = 0, first = 0; first < pivots.size; ++v, first += kWidth) {
-      subtract_product(a.from(first, v).leading(a.rows - first, 1), l.from(first, 0),
-                       a.from(0, v).leading(first, 1));
+      const int base = first / kBlock * kBlock, depth = first - base;
+      if (depth == 0 && base > 0) {
+        subtract_product(a.from(base, v), l.from(base, base - kBlock),
+                         a.from(base - kBlock, v).leading(kBlock, a.cols - v));
+      }
+      subtract_product(a.from(first, v).leading(a.rows - first, 1), l.from(first, base),
+                       a.from(base, v).leading(depth, 1));
       factor_panel(v, first);
       if (v + 1 == a.cols) break;
       const int height = pivots.size - first < kWidth ? pivots.size - first : kWidth;
       const Grid<V> band = a.from(first, v + 1).leading(height, a.cols - v - 1);
-      subtract_product(band, l.from(first, 0), a.from(0, v + 1).leading(first, band.cols));
+      subtract_product(band, l.from(first, base), a.from(base, v + 1).leading(depth, band.cols));
       substitute(l.from(first, first), Triangle::Unit, band);
     }
   }
