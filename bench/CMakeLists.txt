@@ -6,8 +6,8 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS targets.csv)
 configure_file(targets_csv.h.in targets_csv.h @ONLY)
 
 # What needs no device: choosing cells and judging their times.
-add_library(ladnn_bench_rules STATIC cell.cpp options.cpp selection.cpp subjects.cpp targets.cpp
-                                     host/table.cpp)
+add_library(ladnn_bench_rules STATIC cell.cpp options.cpp selection.cpp subjects.cpp sweep.cpp
+                                     targets.cpp host/table.cpp)
 target_include_directories(ladnn_bench_rules PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(ladnn_bench_rules PUBLIC LADNN_WITH_CUDA=$<BOOL:${LADNN_WITH_CUDA}>)
 target_link_libraries(ladnn_bench_rules PUBLIC ladnn ladnn_internal ladnn_testing)
@@ -38,6 +38,7 @@ if(LADNN_BUILD_TESTS)
   add_test(NAME bench.cpu
            COMMAND ladnn_bench --backend=cpu --type=all --n=3,7x3,3x7 --batch=20 --repetitions=1
                    --variant=default,values,full,r-only,right+adjoint,unit)
-  set_tests_properties(bench.cpu PROPERTIES PASS_REGULAR_EXPRESSION " 0 failed"
-                                            FAIL_REGULAR_EXPRESSION "left out")
+  add_test(NAME bench.sweep COMMAND ladnn_bench --backend=cpu --sweep=60 --repetitions=1)
+  set_tests_properties(bench.cpu bench.sweep PROPERTIES PASS_REGULAR_EXPRESSION " 0 failed"
+                                                        FAIL_REGULAR_EXPRESSION "left out")
 endif()

@@ -68,6 +68,7 @@ struct Cell {
   int64_t most_checked = 16;
   /// Measures the host's time in `exec` rather than the time to finish.
   bool host_overhead = false;
+  bool is_random = false;
   /// For a size between two targets: the index of the next larger target among the run's cells.
   std::optional<size_t> larger_cell;
 

@@ -31,6 +31,8 @@ With one of these, a group selects other cells:
   --targets     the cells that have a target; --n, --batch and --rhs filter them
   --cliffs      sizes between targets, against the next larger one; --batch=1 for lone matrices
   --overhead    the host's time in a small exec, above that of launching an empty kernel
+  --sweep=N     N random problems over --op and --type, which is here f32,f64,c64,c128 by
+                default; --seed=1 picks them
 
 Options for the whole run:
   --csv=FILE       also write the results there
@@ -165,6 +167,11 @@ bool apply_list(const Flag& flag, Selection& group) {
     group.storages = flag.choices<Storage>(kStorageNames);
   } else if (flag.name == "--backend") {
     group.backends = flag.choices<HandleType>(kBackendNames);
+  } else if (flag.name == "--sweep") {
+    group.mode = Selection::Mode::Sweep;
+    group.draws = flag.positive(flag.value);
+  } else if (flag.name == "--seed") {
+    group.seed = flag.positive(flag.value);
   } else if (flag.name == "--algorithm") {
     group.algorithms = flag.each([](Word w) { return std::string(w == "default" ? "" : w); });
   } else {

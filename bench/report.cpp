@@ -1,5 +1,6 @@
 #include "report.h"
 
+#include <cmath>
 #include <cstdio>
 
 #include "common/check.h"
@@ -47,6 +48,23 @@ void print_ratios(std::span<const Cell> cells, std::span<const Outcome> outcomes
     previous = &cell;
   }
   if (previous) std::printf("\n");
+}
+
+void print_spread(std::span<const Cell> cells, std::span<const Outcome> outcomes) {
+  constexpr size_t kWorstShown = 10;
+  std::vector<std::pair<double, size_t>> raced;
+  double log_sum = 0;
+  for (size_t i = 0; i < cells.size(); ++i) {
+    if (outcomes[i].ratio == 0) continue;
+    raced.emplace_back(outcomes[i].ratio, i);
+    log_sum += std::log(outcomes[i].ratio);
+  }
+  if (raced.empty()) return;
+  std::ranges::sort(raced);
+  std::printf("\n%zu cells with a rival: geometric mean %.2f, median %.2f. The worst:\n", raced.size(),
+              std::exp(log_sum / static_cast<double>(raced.size())), raced[raced.size() / 2].first);
+  raced.resize(std::min(raced.size(), kWorstShown));
+  for (const auto& [ratio, index] : raced) std::printf("%6.2f %s\n", ratio, cells[index].label().c_str());
 }
 
 }  // namespace
@@ -112,7 +130,7 @@ void Report::write_csv(const Cell& cell, const Measurement& measured, const Judg
 }
 
 int Report::summarise(std::span<const Outcome> outcomes) const {
-  print_ratios(cells_, outcomes);
+  (std::ranges::any_of(cells_, &Cell::is_random) ? print_spread : print_ratios)(cells_, outcomes);
   const auto count = [&](Verdict verdict) {
     return std::ranges::count_if(outcomes, [&](const Outcome& outcome) {
       return outcome.ran && outcome.verdict == verdict;

@@ -103,6 +103,16 @@ TEST(Rules, TheCpuTableFollowsSizeTypeAndInstructionSet) {
             "solve/f32/32x32/1024/rhs=1/cpu solve/f32/32x32/1/rhs=1/cpu ");
 }
 
+TEST(Rules, SweepFollowsItsSeedAndFilters) {
+  EXPECT_EQ(labels_of("--sweep=20"), labels_of("--sweep=20 --seed=1"));
+  EXPECT_NE(labels_of("--sweep=20"), labels_of("--sweep=20 --seed=2"));
+  const std::vector<Cell> cells = cells_of("--sweep=200 --op=svd --type=c64");
+  EXPECT_EQ(cells.size(), 200);
+  for (const Cell& cell : cells) EXPECT_TRUE(cell.label().starts_with("svd/c64/")) << cell.label();
+  EXPECT_TRUE(std::ranges::any_of(cells, [](const Cell& cell) { return cell.m > 4 * cell.n; }));
+  EXPECT_TRUE(std::ranges::any_of(cells, [](const Cell& cell) { return cell.has(kValues); }));
+}
+
 TEST(Rules, GesvdaRacesOnlyWhereItIsNamed) {
   EXPECT_TRUE(races_gesvda(cells_of("--op=svd --n=32").at(0)));
   for (const char* other : {"--n=16", "--n=32 --type=f64", "--n=32 --input=rank-deficient"}) {

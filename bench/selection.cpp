@@ -5,6 +5,7 @@
 #include "common/check.h"
 #include "host/table.h"
 #include "subjects.h"
+#include "sweep.h"
 #include "targets.h"
 
 namespace ladnn::bench {
@@ -134,11 +135,15 @@ void add_cliffs(Cells& cells, const Selection& selection, const Cell& cell) {
 }  // namespace
 
 void Selection::append_cells(std::vector<Cell>& cells) const {
-  Cells unsized{{.races_rivals = races_rivals && (mode == Mode::Shapes || mode == Mode::Targets),
+  Cells unsized{{.races_rivals = races_rivals && mode != Mode::Cliffs && mode != Mode::Overhead,
                  .host_overhead = mode == Mode::Overhead}};
   unsized = crossed(unsized, &Cell::backend, backends);
+  if (mode == Mode::Sweep) {
+    for (const Cell& cell : crossed(unsized, &Cell::algorithm, algorithms)) add_sweep(cells, *this, cell);
+    return;
+  }
   unsized = crossed(unsized, &Cell::subject, subjects);
-  unsized = crossed(unsized, &Cell::dtype, dtypes);
+  unsized = crossed(unsized, &Cell::dtype, or_else(dtypes, {DType::Float32}));
   unsized = crossed(unsized, &Cell::variant, variants);
   unsized = crossed(unsized, &Cell::spectrum, spectra);
   unsized = crossed(unsized, &Cell::storage, storages);

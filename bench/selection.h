@@ -8,7 +8,7 @@
 namespace ladnn::bench {
 
 struct Selection {
-  enum class Mode { Shapes, Targets, Cliffs, Overhead };
+  enum class Mode { Shapes, Targets, Cliffs, Overhead, Sweep };
   struct Shape {
     int64_t m = 0, n = 0;
     bool operator==(const Shape&) const = default;
@@ -18,11 +18,12 @@ struct Selection {
 
   Mode mode = Mode::Shapes;
   bool races_rivals = true;
+  int draws = 0, seed = 1;
   std::vector<const Subject*> subjects;
   // An empty list leaves the choice to the mode.
   std::vector<Shape> shapes;
   std::vector<int64_t> batches, rhs;
-  std::vector<DType> dtypes{DType::Float32};
+  std::vector<DType> dtypes;
   std::vector<HandleType> backends{LADNN_WITH_CUDA ? HandleType::CUDA : HandleType::CPU};
   std::vector<std::string> algorithms{""};
   std::vector<unsigned> variants{0};
