@@ -89,6 +89,20 @@ LADNN_TEST(EveryType, GpuSizes, SolversOfHardMatrices) {
   }
 }
 
+// The emulator runs the links of a chain one after another, so only a GPU makes them wait.
+LADNN_TEST(EveryType, GpuSizes, LinksOfAChainWaitForOneAnother) {
+  if (!has_real_gpu(target)) return;
+  for (const Operation& operation :
+       {Operation::of<Cholesky>(), Operation::of<Cholesky>({.upper = true}),
+        Operation::of<CholeskySolve>(), Operation::of<LUSolve>({.op = Op::Adjoint}),
+        Operation::of<TriangularSolve>({.upper = true})}) {
+    AnyChecker checker(target, operation);
+    checker.set_others({"tiled", "chained", "chained_columns"}).set_generator(Kind::Gaussian);
+    checker.exec_sized(1, 224, 224, 35);
+    checker.set_sample(4).exec_sized(40, 99, 99, 5);
+  }
+}
+
 LADNN_TEST(Cuda, GpuSizes, SolverWorkspaceIsInProportion) {
   const std::vector<std::array<int64_t, 3>> sizes{
       {16384, 33, 33}, {640, 512, 512}, {1, 1024, 1024}};

@@ -1,7 +1,7 @@
 // What the algorithms for matrices past 32 x 32 share on the host.
 #pragma once
 
-#include "cuda/crossovers.h"
+#include "cuda/blocked/crossovers.h"
 #include "cuda/launch.cuh"
 #include "cuda/own_algorithms.h"
 #include "cuda/staging/status.h"
@@ -21,27 +21,6 @@ inline const char* decline_small(const Problem& problem) {
 inline const char* decline_outside(const Problem& problem, int64_t largest, const char* too_large) {
   return problem.max_side() > largest ? too_large : decline_small(problem);
 }
-
-/// The form of a tiled algorithm that splits its sums. It is the default for small batches, so it
-/// does not claim to be invariant: a caller who requires that gets one algorithm at every batch
-/// size.
-template <template <class> class Tiled>
-struct Split {
-  template <class T>
-  struct Impl : Tiled<T> {
-    static BatchRange preferred(const Problem& problem) {
-      BatchRange range = Tiled<T>::preferred(problem);
-      range.max =
-          std::min(range.max, crossovers::most_split_tiles(problem) / Tiled<T>::tiles(problem));
-      return range;
-    }
-    Impl(const Problem& problem, WorkspaceBundle& bundle) : Tiled<T>(problem, bundle) {
-      this->split = true;
-    }
-  };
-
-  static Algorithm entry() { return algorithm<Impl>("split", Attribute::CAPTURABLE); }
-};
 
 inline Grid follow_if_few(const Grid& grid) {
   return grid.blocks <= crossovers::kMostBlocksToFollow ? follow(grid) : grid;

@@ -152,6 +152,9 @@ int widest_panel(const Problem& problem, int height) {
   return width;
 }
 
+/// Whether one warp makes a tile's sums, or several share them.
+enum class Sums { Whole, Split };
+
 template <class T>
 class TiledLU {
  public:
@@ -159,17 +162,13 @@ class TiledLU {
     if (problem.rows() > strip_class<T>(0).height()) return "it takes up to 1024 rows";
     return decline_outside(problem, INT32_MAX / 2, "its sides must fit 30 bits");
   }
-  static BatchRange preferred(const Problem& problem) {
-    return crossovers::batched_range(crossovers::kTiledLU, problem);
-  }
-  static int64_t tiles(const Problem& problem) { return ceil_div(problem.max_side(), kTile); }
+  static BatchRange preferred(const Problem& problem) { return crossovers::tiled_lu(problem); }
 
-  bool split = false;
-
-  TiledLU(const Problem& problem, WorkspaceBundle& bundle, bool one_panel = false)
-      : problem_(problem), backend_(backend_of(problem)) {
-    if (one_panel) return;
-    status_ = Status(bundle, problem.batch());
+  TiledLU(const Problem& problem, WorkspaceBundle& bundle, Sums sums = Sums::Whole)
+      : problem_(problem),
+        backend_(backend_of(problem)),
+        sums_(sums),
+        status_(bundle, problem.batch()) {
     limit_blocks(bundle, problem, tiles_in(problem.max_side()) * tiles_in(kLongestStrip<T>));
     order_ = bundle.take<int32_t>(problem.batch_size(), problem.rows());
     moves_ = bundle.take<Move>(problem.batch_size(), 2,
@@ -194,13 +193,16 @@ class TiledLU {
     staging::finish(problem_, status_, verdict);
   }
 
+ protected:
+  /// For a matrix that is one panel, which needs no workspace.
+  explicit TiledLU(const Problem& problem) : problem_(problem), backend_(backend_of(problem)) {}
+
  private:
   void run(const Step<T>& step) const {
     const int64_t count = problem_.batch_size();
     const auto on_tiles = [&](auto kernel, int tiles) {
-      if (tiles > 0)
-        launch(backend_, kernel, tile_grid<T>(backend_, count * tiles, split ? step.first : 0),
-               step);
+      const int depth = sums_ == Sums::Split ? step.first : 0;
+      if (tiles > 0) launch(backend_, kernel, tile_grid<T>(backend_, count * tiles, depth), step);
     };
     if (step.first > 0) on_tiles(update_panel<T>, tiles_in(step.height) * tiles_in(step.width));
     with_strip_class<T>(step.width, [&](auto index) {
@@ -220,9 +222,20 @@ class TiledLU {
 
   const Problem& problem_;
   const CudaBackend& backend_;
+  Sums sums_ = Sums::Whole;
   Status status_;
   int32_t* order_ = nullptr;
   Move* moves_ = nullptr;
+};
+
+/// The default for small batches, so it does not claim to be invariant: a caller who requires that
+/// gets one algorithm at every batch size.
+template <class T>
+struct SplitLU : TiledLU<T> {
+  static BatchRange preferred(const Problem& problem) { return crossovers::split_lu(problem); }
+
+  SplitLU(const Problem& problem, WorkspaceBundle& bundle)
+      : TiledLU<T>(problem, bundle, Sums::Split) {}
 };
 
 template <class T>
@@ -233,14 +246,15 @@ struct BlockLU : TiledLU<T> {
     return fits ? nullptr : "the matrix must fit a block's registers";
   }
 
-  BlockLU(const Problem& problem, WorkspaceBundle& bundle) : TiledLU<T>(problem, bundle, true) {}
+  BlockLU(const Problem& problem, WorkspaceBundle& /*bundle*/) : TiledLU<T>(problem) {}
 };
 
 }  // namespace
 
 template <>
 Algorithms algorithms<LU>() {
-  return {algorithm<BlockLU>("block", kAttributes), Split<TiledLU>::entry(),
+  return {algorithm<BlockLU>("block", kAttributes),
+          algorithm<SplitLU>("split", Attribute::CAPTURABLE),
           algorithm<TiledLU>("tiled", kAttributes)};
 }
 

@@ -6,6 +6,7 @@
 
 #include "cuda/blocked/column_block.cuh"
 #include "cuda/blocked/common.h"
+#include "cuda/blocked/narrow_qr.h"
 #include "cuda/blocked/streamed.h"
 #include "cuda/launch.cuh"
 #include "cuda/staging/status.cuh"
@@ -177,7 +178,7 @@ class TiledHouseholder {
     return decline_outside(problem, INT32_MAX / 2, "its sides must fit 30 bits");
   }
   static BatchRange preferred(const Problem& problem) {
-    return crossovers::batched_range(crossovers::kTiledHouseholder, problem);
+    return crossovers::tiled_householder(problem);
   }
 
   TiledHouseholder(const Problem& problem, WorkspaceBundle& bundle)
@@ -221,12 +222,12 @@ class TiledHouseholder {
 
 template <>
 Algorithms algorithms<QR>() {
-  return {algorithm<InBlock<QR>::Impl>("block", kAttributes)};
+  return {narrow_qr<QR>(), algorithm<InBlock<QR>::Impl>("block", kAttributes)};
 }
 
 template <>
 Algorithms algorithms<Householder>() {
-  return {algorithm<InBlock<Householder>::Impl>("block", kAttributes),
+  return {narrow_qr<Householder>(), algorithm<InBlock<Householder>::Impl>("block", kAttributes),
           algorithm<TiledHouseholder>("tiled", kAttributes), streamed<Householder>()};
 }
 

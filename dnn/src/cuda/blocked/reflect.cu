@@ -51,7 +51,7 @@ struct Tiled {
       return decline_small(problem);
     }
     static BatchRange preferred(const Problem& problem) {
-      return crossovers::batched_range(crossovers::kTiledReflection, problem);
+      return crossovers::tiled_reflection(problem);
     }
 
     Impl(const Problem& problem, WorkspaceBundle& bundle)

@@ -27,8 +27,8 @@ __global__ void __launch_bounds__(kMostTileThreads, kFewestTileBlocks<T>)
       } else if (leads_block()) {
         memory.tile.fetch(sweep.oriented(in).block(first, 0, height, kTile));
       }
-      const StepFindings found = solve_step(memory, in.conjugate, sweep.lower, sweep.unit,
-                                            sweep.oriented(x), first, height);
+      const StepFindings found = solve_step<T, true>(memory, in.conjugate, sweep.lower, sweep.unit,
+                                                     sweep.oriented(x), first, height);
       if (found.bad_factor || (found.bad_right_side && sweep.is_first))
         staging::report(rank, Fault::NonFinite);
       if (found.bad_result) staging::report(rank, Fault::Overflow);

@@ -245,7 +245,7 @@ struct StreamedProduct : Streamed<T> {
     staging::copy<T>(this->backend_, {}, q, {.diagonal = staging::Diagonal::Ones});
     this->reflect(h.v, h.tau, q, false, true);
     staging::store(this->backend_, q, problem.output<T>(0), {.status = this->status_});
-    staging::finish(problem, this->status_);
+    staging::finish(problem, this->status_, h.verdict());
   }
 
   staging::Reflectors<T> h;
@@ -264,7 +264,7 @@ struct StreamedApply : Streamed<T> {
     h.load(this->problem_, this->status_);
     c.load(this->problem_, this->status_);
     this->reflect(h.v, h.tau, c.matrices(), c.by_adjoint(), false);
-    c.store(this->problem_, this->status_);
+    c.store(this->problem_, this->status_, h.verdict());
   }
 
   staging::Reflectors<T> h;

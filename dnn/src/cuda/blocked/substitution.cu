@@ -1,6 +1,7 @@
 // Solves with given factors past 32 x 32, both triangles in one launch.
 #include <utility>
 
+#include "cuda/blocked/solve_chained.cuh"
 #include "cuda/blocked/solve_columns.cuh"
 #include "cuda/blocked/solve_short.cuh"
 #include "cuda/blocked/solve_slabs.cuh"
@@ -40,90 +41,155 @@ __global__ void __launch_bounds__(kOrderThreads)
 }
 
 template <class Opr, class T>
-class TiledSubstitution {
- public:
-  static const char* decline(const Problem& problem) {
-    if (task_of<Opr, T>(problem).columns.out.cols > INT32_MAX / 2)
-      return "it takes under 2^30 right-hand sides";
+class Substitution {
+ protected:
+  static int64_t columns(const Problem& problem) {
+    return task_of<Opr, T>(problem).columns.out.cols;
+  }
+  static const char* decline_sizes(const Problem& problem) {
+    if (columns(problem) > INT32_MAX / 2) return "it takes under 2^30 right-hand sides";
     return decline_outside(problem, kLargestSide, "it takes sides up to 4096");
   }
-  static BatchRange preferred(const Problem& problem) {
-    // The vendor's products in the wider types run on tensor cores.
-    if (sizeof(T) == 4 &&
-        task_of<Opr, T>(problem).columns.out.cols >= crossovers::kSlabsToFillDevice * kTile) {
-      return crossovers::when_large(problem);
-    }
-    return crossovers::batched_range(crossovers::kTiledSubstitution, problem);
-  }
-  /// Single columns have no sums to split.
-  static int64_t tiles(const Problem& problem) {
-    const int64_t cols = task_of<Opr, T>(problem).columns.out.cols;
-    return cols <= crossovers::kColumnsSolvedSingly ? INT64_MAX : ceil_div(cols, kTile);
+
+  /// A block takes `width` right-hand sides.
+  Substitution(const Problem& problem, WorkspaceBundle& bundle, int width)
+      : problem_(problem),
+        backend_(backend_of(problem)),
+        n_(static_cast<int>(problem.rows())),
+        job_{task_of<Opr, T>(problem), nullptr, {}, nullptr, 0} {
+    job_.blocks_per_matrix = static_cast<int>(ceil_div(columns(problem), width));
+    limit_blocks(bundle, problem, std::max(job_.blocks_per_matrix, n_));
+    if (job_.task.pivots.cols > 0) orders_ = bundle.take<int32_t>(problem.batch_size(), n_);
+    job_.orders = orders_;
+    job_.work = job_.task.swaps_last && width == kTile
+                    ? staging::take_row_major<T>(bundle, n_, columns(problem), problem.batch())
+                    : job_.task.columns.out;
   }
 
-  bool split = false;
+  /// Follows the swaps, once `status` is clear.
+  Job<T> prepare(const Status& status) const {
+    if (orders_) {
+      launch(backend_, order_rows,
+             follow_if_few({problem_.batch_size() * ceil_div(n_, kOrderThreads), kOrderThreads,
+                            sizeof(int32_t) * n_}),
+             job_.task.pivots, orders_, status.ranks);
+    }
+    Job<T> job = job_;
+    job.ranks = status.ranks;
+    return job;
+  }
+
+  const Problem& problem_;
+  const CudaBackend& backend_;
+  int n_;
+
+ private:
+  Job<T> job_;
+  int32_t* orders_ = nullptr;
+};
+
+template <class Opr, class T>
+class TiledSubstitution : Substitution<Opr, T> {
+  using Base = Substitution<Opr, T>;
+  using Base::backend_, Base::columns, Base::n_, Base::problem_;
+
+ public:
+  static const char* decline(const Problem& problem) { return Base::decline_sizes(problem); }
+  static BatchRange preferred(const Problem& problem) {
+    return crossovers::tiled_substitution(problem, columns(problem));
+  }
 
   TiledSubstitution(const Problem& problem, WorkspaceBundle& bundle)
-      : problem_(problem),
-        task_(task_of<Opr, T>(problem)),
-        status_(bundle, problem.batch()),
-        n_(static_cast<int>(problem.rows())),
-        work_(task_.columns.out) {
-    limit_blocks(bundle, problem, std::max(blocks_per_matrix(), n_));
-    if (task_.pivots.cols > 0) orders_ = bundle.take<int32_t>(problem.batch_size(), n_);
-    if (task_.swaps_last && !by_columns() && n_ > kShortSide) {
-      work_ = staging::take_row_major<T>(bundle, n_, work_.cols, problem.batch());
-    }
-  }
+      : Base(problem, bundle, width(problem)), status_(bundle, problem.batch()) {}
 
   void run() const {
-    const CudaBackend& backend = backend_of(problem_);
-    const int64_t count = problem_.batch_size(), blocks = count * blocks_per_matrix();
-    status_.clear(backend);
-    if (orders_) {
-      launch(
-          backend, order_rows,
-          follow_if_few({count * ceil_div(n_, kOrderThreads), kOrderThreads, sizeof(int32_t) * n_}),
-          task_.pivots, orders_, status_.ranks);
-    }
-    const Job<T> job{task_, orders_, work_, status_.ranks, blocks_per_matrix()};
-    if (by_columns()) {
+    status_.clear(backend_);
+    const Job<T> job = this->prepare(status_);
+    const int64_t blocks = problem_.batch_size() * job.blocks_per_matrix;
+    if (width(problem_) == 1) {
       int warps = std::clamp(n_ / (2 * kTile), 1, kMostColumnWarps);
       while (std::cmp_greater(ColumnSolver<T>::shared_bytes(warps, n_),
-                              backend.limits().shared_bytes_per_block))
+                              backend_.limits().shared_bytes_per_block))
         --warps;
-      launch(backend, solve_columns<T>,
+      launch(backend_, solve_columns<T>,
              follow_if_few({blocks, warps * kWarpSize, ColumnSolver<T>::shared_bytes(warps, n_)}),
              job);
-    } else if (n_ <= kShortSide) {
-      launch(backend, solve_short<T>,
+    } else if (width(problem_) == kShortColumns) {
+      launch(backend_, solve_short<T>,
              follow_if_few({blocks, kShortColumns, sizeof(ShortFactors<T>)}), job);
     } else {
-      launch(backend, solve_slabs<T>, tile_grid<T>(backend, blocks, split ? n_ - kTile : 0), job);
+      launch(backend_, solve_slabs<T>, tile_grid<T>(backend_, blocks, 0), job);
     }
     staging::finish(problem_, status_);
   }
 
  private:
-  bool by_columns() const { return work_.cols <= crossovers::kColumnsSolvedSingly; }
-  int blocks_per_matrix() const {
-    if (by_columns()) return static_cast<int>(work_.cols);
-    return static_cast<int>(ceil_div(work_.cols, n_ <= kShortSide ? kShortColumns : kTile));
+  static int width(const Problem& problem) {
+    if (columns(problem) <= crossovers::kColumnsSolvedSingly) return 1;
+    return problem.rows() <= kShortSide ? kShortColumns : kTile;
   }
 
-  const Problem& problem_;
-  SubstitutionTask<T> task_;
   Status status_;
-  int n_;
-  Matrices<T> work_;
-  int32_t* orders_ = nullptr;
+};
+
+/// A link takes one right-hand side, or a slab of them.
+template <class Opr, class T, bool Singly>
+class ChainedSubstitution : Substitution<Opr, T> {
+  using Base = Substitution<Opr, T>;
+  using Base::backend_, Base::columns, Base::n_, Base::problem_;
+  static constexpr int kWidth = Singly ? 1 : kTile;
+
+ public:
+  static const char* decline(const Problem& problem) {
+    if (const char* reason = Base::decline_sizes(problem)) return reason;
+    if (!Singly) return TileLink<T, false>::decline(problem);
+    return columns(problem) > 2 * kTile ? "it takes up to 64 right-hand sides" : nullptr;
+  }
+  static BatchRange preferred(const Problem& problem) {
+    return Singly ? crossovers::chained_columns(problem, columns(problem))
+                  : crossovers::chained_slabs(problem, columns(problem));
+  }
+
+  ChainedSubstitution(const Problem& problem, WorkspaceBundle& bundle)
+      : Base(problem, bundle, kWidth),
+        chain_(problem, bundle,
+               ceil_div(columns(problem), kWidth) *
+                   (Singly ? ColumnMail<T>::words(n_) : kCountPitch)) {
+    limit_blocks(bundle, problem, ceil_div(columns(problem), kWidth) * 2 * tiles_in(n_));
+  }
+
+  void run() const {
+    chain_.clear(backend_);
+    const Job<T> job = this->prepare(chain_.status);
+    const int64_t blocks =
+        problem_.batch_size() * job.blocks_per_matrix * job.sweeps() * tiles_in(n_);
+    if constexpr (Singly) {
+      launch(backend_, link_columns<T>,
+             follow_if_few({blocks, kWarpSize, sizeof(ColumnLinkMemory<T>)}), job, chain_.links);
+    } else {
+      launch(backend_, link_slabs<T>, TileLink<T, false>::grid(blocks), job, chain_.links);
+    }
+    staging::finish(problem_, chain_.status);
+  }
+
+ private:
+  Chain chain_;
 };
 
 template <class Opr>
 struct SubstitutionFor {
   template <class T>
-  using Impl = TiledSubstitution<Opr, T>;
-  static Algorithms list() { return {Split<Impl>::entry(), algorithm<Impl>("tiled", kAttributes)}; }
+  using Columns = ChainedSubstitution<Opr, T, true>;
+  template <class T>
+  using Slabs = ChainedSubstitution<Opr, T, false>;
+  template <class T>
+  using Tiled = TiledSubstitution<Opr, T>;
+
+  static Algorithms list() {
+    return {algorithm<Columns>("chained_columns", Attribute::CAPTURABLE),
+            algorithm<Slabs>("chained", Attribute::CAPTURABLE),
+            algorithm<Tiled>("tiled", kAttributes)};
+  }
 };
 
 }  // namespace

@@ -38,16 +38,20 @@ struct Job {
     return orders && task.swaps_last == last ? orders + matrix * task.src.rows : nullptr;
   }
 
+  LADNN_PORTABLE int sweeps() const {
+    return task.lower != Triangle::Absent && task.upper != Triangle::Absent ? 2 : 1;
+  }
+  LADNN_DEVICE Sweep<T> sweep(int matrix, int index) const {
+    const bool backward = index > 0 || task.lower == Triangle::Absent;
+    Window<const T> a = whole(task.src, matrix);
+    if (backward) a = (task.mirrored ? a.transposed().conjugated() : a).rotated();
+    return {a, backward, (backward ? task.upper : task.lower) == Triangle::Unit, index == 0,
+            index + 1 == sweeps()};
+  }
   template <class F>
   LADNN_DEVICE void for_each_sweep(int matrix, F f) const {
-    const int first = task.lower == Triangle::Absent, last = task.upper != Triangle::Absent;
     LADNN_NO_UNROLL
-    for (int backward = first; backward <= last; ++backward) {
-      Window<const T> a = whole(task.src, matrix);
-      if (backward) a = (task.mirrored ? a.transposed().conjugated() : a).rotated();
-      f(Sweep<T>{a, backward != 0, (backward ? task.upper : task.lower) == Triangle::Unit,
-                 backward == first, backward == last});
-    }
+    for (int index = 0; index < sweeps(); ++index) f(sweep(matrix, index));
   }
 };
 

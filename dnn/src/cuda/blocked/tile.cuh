@@ -1,8 +1,9 @@
 // Products on 32 x 32 tiles. A tile belongs to one warp, which is a block of its own, so there are
-// no block barriers. Each thread sums 8 x 4 entries while the next operands are on their way.
-// The order of the sums depends on nothing but the sizes.
+// no block barriers. Each thread sums 32 entries, on the tensor cores in double precision, while
+// the next operands are on their way. The order of the sums depends on nothing but the sizes.
 #pragma once
 
+#include "cuda/blocked/tensor_cores.cuh"
 #include "cuda/blocked/tile_fetch.cuh"
 #include "lanes/arrays.h"
 
@@ -20,6 +21,11 @@ struct alignas(16) Tile {
   T at[Height][kPitch];
 
   LADNN_DEVICE Rows<T> rows() { return {at[0], kPitch}; }
+
+  /// Lines are what lies together in shared memory.
+  static constexpr int kLines = Height, kLength = kTile;
+  static LADNN_DEVICE Window<const T> by_lines(Window<const T> from) { return from; }
+  LADNN_DEVICE T* line(int i) { return at[i]; }
 
   /// Starts to copy the top left corner of `from` as it is stored, padded with zeros.
   LADNN_DEVICE void fetch(Window<const T> from) {
@@ -53,6 +59,10 @@ struct alignas(16) Tile {
 template <class T, int Height>
 class alignas(16) TurnedTile {
  public:
+  static constexpr int kLines = kTile, kLength = Height;
+  static LADNN_DEVICE Window<const T> by_lines(Window<const T> from) { return from.transposed(); }
+  LADNN_DEVICE T* line(int j) { return at_ + start(j); }
+
   LADNN_DEVICE void fetch(Window<const T> from) {
     fetch_corner<kTile, Height>(from.transposed(),
                                 [&](int j, int i) { return at_ + start(j) + i; });
@@ -60,21 +70,27 @@ class alignas(16) TurnedTile {
   LADNN_DEVICE void read_square(int first, int col, T (&block)[kPackSize<T>][kPackSize<T>]) const {
     LADNN_UNROLL
     for (int i = 0; i < kPackSize<T>; ++i) {
-      const Pack<T> pack = *as_pack(at_ + col * (Height + 1) + i * Height + first);
+      const Pack<T> pack =
+          *as_pack(at_ + (kIsPadded ? col * (Height + 1) + i * Height : start(col + i)) + first);
       LADNN_UNROLL
       for (int k = 0; k < kPackSize<T>; ++k) block[k][i] = pack.items[k];
     }
   }
-  LADNN_DEVICE Pack<T> share(int p) const { return as_pack(at_ + start(lane_index()))[p]; }
-
- private:
-  /// A pack of padding follows each pack's worth of columns, to keep their readers in different
-  /// banks.
-  static LADNN_DEVICE int start(unsigned col) {
-    return static_cast<int>(col * Height + col / kPackSize<T> * kPackSize<T>);
+  LADNN_DEVICE Pack<T> share(int p) const {
+    return kIsPadded ? as_pack(at_ + start(lane_index()))[p]
+                     : as_pack(at_)[p * kWarpSize + lane_index()];
   }
 
-  T at_[kTile * (Height + 1)];
+ private:
+  /// To keep readers in different banks, a pack of padding follows each pack's worth of columns.
+  /// The tensor cores' readers of real entries need every other pair of columns swapped instead.
+  static constexpr bool kIsPadded = !std::is_same_v<T, double>;
+  static LADNN_DEVICE int start(unsigned col) {
+    return static_cast<int>(kIsPadded ? col * Height + col / kPackSize<T> * kPackSize<T>
+                                      : (col ^ col / 2 % 2) * Height);
+  }
+
+  T at_[kTile * (Height + (kIsPadded ? 1 : 0))];
 };
 
 /// Two stages of operands, with the summed index first. A kernel picks the form that suits its
@@ -82,8 +98,79 @@ class alignas(16) TurnedTile {
 template <class T, bool TurnsRight = false>
 struct Operands {
   static constexpr int kDepth = sizeof(T) == 4 ? 16 : 8;
-  TurnedTile<T, kDepth> left[2];
-  std::conditional_t<TurnsRight, TurnedTile<T, kDepth>, Tile<T, kDepth>> right[2];
+  using Left = TurnedTile<T, kDepth>;
+  using Right = std::conditional_t<TurnsRight, Left, Tile<T, kDepth>>;
+  Left left[2];
+  Right right[2];
+};
+
+/// Brings one operand, a stage at a time. Working out the addresses for any layout would take a
+/// third as many instructions as the sums, so whole stages of aligned packs take a `Shortcut`.
+/// Setting that up does not pay in a short launch.
+template <class T, class Stage, bool Shortcut>
+class Feed {
+ public:
+  /// `from` has the summed index first.
+  LADNN_DEVICE explicit Feed(Window<const T> from) : from_(from) {
+    const Window<const T> lines = Stage::by_lines(from);
+    line_stride_ = static_cast<int>(lines.row_stride);
+    own_ = lines.data + (int64_t{own_line()} * line_stride_ + own_place());
+    const bool suits = from.cols >= kTile && is_aligned(lines) && line_stride_ == lines.row_stride;
+    last_whole_ = suits ? from.rows - kDepth : -1;
+  }
+
+  LADNN_DEVICE void fetch(int first, Stage& stage) const {
+    if (!Shortcut || first > last_whole_) return stage.fetch(from_.block(first, 0, kDepth, kTile));
+    const T* const entry = own_ + int64_t{first} * (Stage::kLines == kDepth ? line_stride_ : 1);
+    T* const place = stage.line(own_line()) + own_place();
+    LADNN_UNROLL
+    for (int line = 0; line < Stage::kLines; line += kAtOnce) {
+      copy_async(as_pack(place + (stage.line(line) - stage.line(0))),
+                 as_pack(entry + int64_t{line} * line_stride_));
+    }
+  }
+
+ private:
+  static constexpr int kDepth = Operands<T>::kDepth;
+  static constexpr int kAcross = Stage::kLength / kPackSize<T>, kAtOnce = kWarpSize / kAcross;
+  static LADNN_DEVICE int own_line() { return static_cast<int>(threadIdx.x % kWarpSize / kAcross); }
+  static LADNN_DEVICE int own_place() {
+    return static_cast<int>(threadIdx.x % kAcross * kPackSize<T>);
+  }
+
+  Window<const T> from_;
+  const T* own_;
+  int line_stride_, last_whole_;
+};
+
+/// Both operands of left * right.
+template <class T, bool TurnsRight, bool Shortcut = true>
+class Feeds {
+ public:
+  using Staged = Operands<T, TurnsRight>;
+  const int depth;
+  /// The terms are taken from the last to the first, since that way they lie in packs.
+  const bool reversed;
+
+  LADNN_DEVICE Feeds(Window<const T> left, Window<const T> right)
+      : depth(left.cols),
+        reversed(left.col_stride < 0),
+        left_(oriented(left.transposed())),
+        right_(oriented(right)) {}
+
+  LADNN_DEVICE void fetch(int first, Staged& staged, int stage) const {
+    left_.fetch(first, staged.left[stage]);
+    right_.fetch(first, staged.right[stage]);
+  }
+
+ private:
+  LADNN_DEVICE Window<const T> oriented(Window<const T> operand) const {
+    operand.rows = depth;
+    return reversed ? operand.upside_down() : operand;
+  }
+
+  Feed<T, typename Staged::Left, Shortcut> left_;
+  Feed<T, typename Staged::Right, Shortcut> right_;
 };
 
 template <class T>
@@ -98,24 +185,28 @@ class TileProduct {
   }
 
   /// The first tile of left * right. Copies that were started earlier have also arrived afterwards.
-  template <bool TurnsRight>
+  template <bool TurnsRight, bool Shortcut = true>
   LADNN_DEVICE TileProduct(Window<const T> left, Window<const T> right,
-                           Operands<T, TurnsRight>& staged)
+                           Operands<T, TurnsRight>& staged,
+                           std::bool_constant<Shortcut> /*feed*/ = {})
       : TileProduct(left.conjugate, right.conjugate) {
-    constexpr int kDepth = Operands<T>::kDepth;
-    const int depth = right.rows = left.cols;
-    left = left.transposed();
-    if (left.row_stride < 0) left = left.upside_down(), right = right.upside_down();
+    const Feeds<T, TurnsRight, Shortcut> feeds(left, right);
+    stream(staged, 0, feeds.depth, kDepth,
+           [&](int first, int stage) { feeds.fetch(first, staged, stage); });
+  }
+
+  /// Adds the stages that `fetch(term, stage)` starts to bring, for every `step`-th term from
+  /// `first` up to `end`.
+  template <bool TurnsRight, class Fetch>
+  LADNN_DEVICE void stream(Operands<T, TurnsRight>& staged, int first, int end, int step,
+                           Fetch fetch) {
     int stage = 0;
     LADNN_NO_UNROLL
-    for (int next = 0; next < depth + kDepth; next += kDepth, stage ^= 1) {
-      if (next > 0 || depth == 0) await_copies();
+    for (int next = first; next < end + step; next += step, stage ^= 1) {
+      if (next > first || end == first) await_copies();
       sync_warp();
-      if (next < depth) {
-        staged.left[stage].fetch(left.block(next, 0, kDepth, kTile));
-        staged.right[stage].fetch(right.block(next, 0, kDepth, kTile));
-      }
-      if (next == 0) continue;
+      if (next < end) fetch(next, stage);
+      if (next == first) continue;
       LADNN_UNROLL
       for (int p = 0; p < kDepth / kSize; ++p)
         left_screen.add(staged.left[stage ^ 1].share(p).items);
@@ -124,14 +215,20 @@ class TileProduct {
     sync_warp();
   }
 
-  /// Adds left^T * right over `depth` rows, rounded up to `Run`.
-  template <int Run = 4, class Left, class Right>
+  /// Adds left^T * right over `depth` rows, rounded up to `Run`, a multiple of 8.
+  template <int Run, class Left, class Right>
   LADNN_DEVICE void add(const Left& left, const Right& right, int depth) {
-    constexpr int kUnrolled = lanes::kIsComplex<T> ? 2 : Run;
+    constexpr int kUnrolled = lanes::kIsComplex<T> && !kOnTensorCores ? 2 : Run;
     LADNN_NO_UNROLL
     for (int first = 0; first < depth; first += kUnrolled) {
       LADNN_UNROLL
-      for (int k = 0; k < kUnrolled; k += kSize) add_squares(left, right, first + k);
+      for (int k = 0; k < kUnrolled; k += kOnTensorCores ? 8 : kSize) {
+        if constexpr (kOnTensorCores) {
+          add_fragments(left, right, first + k);
+        } else {
+          add_squares(left, right, first + k);
+        }
+      }
     }
   }
 
@@ -166,13 +263,61 @@ class TileProduct {
   }
 
  private:
-  static constexpr int kRows = 8, kCols = 4, kSize = kPackSize<T>;
+  static constexpr bool kOnTensorCores = sizeof(Real<T>) == 8;
+  static constexpr int kRows = kOnTensorCores ? 4 : 8, kCols = kTile / kRows;
+  static constexpr int kSize = kPackSize<T>, kDepth = Operands<T>::kDepth;
 
-  // In this order pairs of lanes read the same pack, which halves the cycles of each read.
+  // The tensor cores dictate their order. In the other, pairs of lanes read the same pack, which
+  // halves the cycles of each read.
   static LADNN_DEVICE int row_pack(int p) {
+    if (kOnTensorCores) return 8 * p + lane_index() / 4;
     return 4 * p + lane_index() % 2 + lane_index() / 16 * 2;
   }
-  static LADNN_DEVICE int col_pack(int p) { return 8 * p + lane_index() / 2 % 8; }
+  static LADNN_DEVICE int col_pack(int p) {
+    if (kOnTensorCores) return p / 2 * 8 + lane_index() % 4 * 2 + p % 2;
+    return 8 * p + lane_index() / 2 % 8;
+  }
+
+  /// The lane's share of eight rows of an operand.
+  struct Fragments {
+    double re[2][4], im[2][4];
+
+    template <class Operand>
+    LADNN_DEVICE Fragments(const Operand& operand, int first, double sign) {
+      LADNN_UNROLL
+      for (int step = 0; step < 8 / (kSize * kSize); ++step) {
+        const int half = step / 4, p = step % 4;
+        T square[kSize][kSize];
+        operand.read_square(first + lane_index() % 4 * 2 + half, row_pack(p) * kSize, square);
+        LADNN_UNROLL
+        for (int e = 0; e < kSize * kSize; ++e) {
+          const int k = e / kSize, i = e % kSize;
+          re[half + k][p * kSize + i] = lanes::real(square[k][i]);
+          im[half + k][p * kSize + i] = lanes::imag(square[k][i]) * sign;
+        }
+      }
+    }
+  };
+
+  template <class Left, class Right>
+  LADNN_DEVICE void add_fragments(const Left& left, const Right& right, int first) {
+    Fragments down(left, first, 1);
+    const Fragments across(right, first, right_sign_);
+    const auto sum = [&](int i, int j, int x) -> T& {
+      return sums_[i][(j / kSize * 2 + x) * kSize + j % kSize];
+    };
+    if constexpr (lanes::kIsComplex<T>) {
+      const auto re = [&](int i, int j, int x) -> double& { return sum(i, j, x).re; };
+      const auto im = [&](int i, int j, int x) -> double& { return sum(i, j, x).im; };
+      multiply_fragments(down.re, across.re, re);
+      multiply_fragments(down.im, across.re, im);
+      lanes::for_each(down.im, [](double& x) { x = -x; });
+      multiply_fragments(down.im, across.im, re);
+      multiply_fragments(down.re, across.im, im);
+    } else {
+      multiply_fragments(down.re, across.re, sum);
+    }
+  }
 
   template <class Left, class Right>
   LADNN_DEVICE void add_squares(const Left& left, const Right& right, int first) {

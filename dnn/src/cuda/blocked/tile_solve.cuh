@@ -47,13 +47,12 @@ struct DiagonalBlock {
   }
 };
 
-template <class T, bool TurnsRight = false>
+template <class T>
 struct StepMemory {
   Tile<T> tile;
   union {
-    Operands<T, TurnsRight> operands;
+    Operands<T> operands;
     DiagonalBlock<T> diagonal;
-    Tile<T> second_tile;
   };
 };
 
@@ -65,10 +64,9 @@ template <class T>
 inline constexpr int kFewestTileBlocks = sizeof(T) == 4 ? 2 : 1;
 
 /// For sums of up to `depth` terms, which are split if it is positive.
-template <class T, bool TurnsRight = false>
+template <class T>
 Grid tile_grid(const CudaBackend& backend, int64_t tiles, int64_t depth) {
-  constexpr int64_t kOwn = sizeof(StepMemory<T, TurnsRight>),
-                    kEach = sizeof(Operands<T, TurnsRight>);
+  constexpr int64_t kOwn = sizeof(StepMemory<T>), kEach = sizeof(Operands<T>);
   const DeviceLimits& limits = backend.limits();
   const int64_t wanted = tiles <= limits.multiprocessors ? kMostTileThreads / kWarpSize - 1 : 4;
   const int64_t ways = std::min({wanted, ceil_div(depth, Operands<T>::kDepth),
@@ -79,15 +77,21 @@ Grid tile_grid(const CudaBackend& backend, int64_t tiles, int64_t depth) {
 
 LADNN_DEVICE bool leads_block() { return warp_index() == 0; }
 
+template <class T>
+LADNN_DEVICE void clear(Window<T> tile) {
+  const auto to_zero = [](int /*i*/, int /*j*/, auto& piece) { piece = {}; };
+  for_each_piece(tile, warp_index(), warp_count(), to_zero, to_zero);
+}
+
 /// What this thread came across.
 struct StepFindings {
   bool bad_right_side = false, bad_factor = false, bad_result = false, zero_on_diagonal = false;
 };
 
 /// Subtracts left * right from the tile that the leading warp has started to fetch. That warp
-/// also calls `meanwhile`, with `memory.operands` free.
-template <class T, bool TurnsRight, class F>
-LADNN_DEVICE StepFindings subtract_product(StepMemory<T, TurnsRight>& memory, bool conjugate_tile,
+/// also calls `meanwhile`, with `memory.operands` free. `Shortcut` is that of `Feed`.
+template <class T, bool Shortcut = false, class F>
+LADNN_DEVICE StepFindings subtract_product(StepMemory<T>& memory, bool conjugate_tile,
                                            Window<const T> left, Window<const T> right,
                                            F meanwhile) {
   const int ways = warp_count() > 1 ? warp_count() - 1 : 1;
@@ -97,8 +101,8 @@ LADNN_DEVICE StepFindings subtract_product(StepMemory<T, TurnsRight>& memory, bo
   const int first = part < 0 ? left.cols : smaller(part * length, left.cols);
   const TileProduct<T> product(
       left.block(0, first, kTile, length), right.block(first, 0, length, kTile),
-      leads_block() ? memory.operands
-                    : reinterpret_cast<Operands<T, TurnsRight>*>(&memory + 1)[part]);
+      leads_block() ? memory.operands : reinterpret_cast<Operands<T>*>(&memory + 1)[part],
+      std::bool_constant<Shortcut>{});
   if (leads_block()) meanwhile();
   StepFindings found{.bad_factor = product.left_screen.caught()};
   LADNN_NO_UNROLL
@@ -114,12 +118,12 @@ LADNN_DEVICE StepFindings subtract_product(StepMemory<T, TurnsRight>& memory, bo
 
 /// Solves for `height` rows of `x` from row `first`, where the rows above them are known. The right
 /// side is on its way into `memory.tile`, and the result stays there too.
-template <class T>
+template <class T, bool Shortcut = false>
 LADNN_DEVICE StepFindings solve_step(StepMemory<T>& memory, bool conjugate_right_side,
                                      Window<const T> lower, bool unit, Window<T> x, int first,
                                      int height) {
   typename DiagonalBlock<T>::Findings diagonal;
-  StepFindings found = subtract_product<T>(
+  StepFindings found = subtract_product<T, Shortcut>(
       memory, conjugate_right_side, lower.block(first, 0, height, first), x,
       [&] { diagonal = memory.diagonal.load(lower.block(first, first, height, height), unit); });
   found.bad_factor |= diagonal.non_finite;

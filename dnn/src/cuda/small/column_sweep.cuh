@@ -5,13 +5,13 @@
 
 namespace ladnn::cuda {
 
-template <class T, int N>
+template <class T, int N, class Divisor = lanes::Divisor<T>>
 struct ColumnSweep {
   /// Rows of the triangles of an n x n matrix, padded with zeros.
   const Tile<T, N>& tile;
   int n;
   Triangle lower, upper;
-  const lanes::Divisor<T>*lower_diagonal, *upper_diagonal;
+  const Divisor *lower_diagonal, *upper_diagonal;
 
   LADNN_DEVICE void solve(T (&x)[N]) const {
     if constexpr (lanes::kIsComplex<T> && N >= 32) {
@@ -24,8 +24,7 @@ struct ColumnSweep {
 
  private:
   template <bool Upper>
-  LADNN_DEVICE void sweep_column(Triangle triangle, const lanes::Divisor<T>* diagonal,
-                                 T (&x)[N]) const {
+  LADNN_DEVICE void sweep_column(Triangle triangle, const Divisor* diagonal, T (&x)[N]) const {
     if (triangle == Triangle::Absent) return;
     LADNN_UNROLL
     for (int group = 0; group < N; group += 4) {
@@ -80,7 +79,7 @@ struct ColumnSweep {
   }
 
   template <bool Upper, int Size>
-  LADNN_DEVICE void solve_group(Triangle triangle, const lanes::Divisor<T>* diagonal, int top,
+  LADNN_DEVICE void solve_group(Triangle triangle, const Divisor* diagonal, int top,
                                 T (&y)[Size]) const {
     LADNN_UNROLL
     for (int step = 0; step < Size; ++step) {

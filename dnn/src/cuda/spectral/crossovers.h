@@ -17,8 +17,6 @@ inline constexpr int64_t kRowsForBisectedByte = 2, kBisectedRowsForMultiprocesso
 inline constexpr int64_t kBatchForInvariantReduction = 256;
 /// A matrix whose sides differ by a larger factor takes a QR factorisation before its SVD.
 inline constexpr double kMostAspectForBidiagonal = 2;
-/// From this many rows, with a quarter as many reflectors and columns, matrix products apply them.
-inline constexpr int64_t kLeastRowsForProducts = 600;
 
 /// Panels cost the same 3 us for a column of any length. The `tiled` form slows down as its columns
 /// fill a block's registers, but holds more narrow matrices at a time.

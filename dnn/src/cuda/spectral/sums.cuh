@@ -1,7 +1,7 @@
 // Sums across a warp, a block and a team of resident blocks, each in a fixed order.
 #pragma once
 
-#include "cuda/spectral/mail.cuh"
+#include "cuda/mail.cuh"
 
 namespace ladnn::cuda::spectral {
 

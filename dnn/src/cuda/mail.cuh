@@ -5,7 +5,7 @@
 #include "cuda/blocked/transfer.cuh"
 #include "cuda/cluster.cuh"
 
-namespace ladnn::cuda::spectral {
+namespace ladnn::cuda {
 
 /// Two values that travel together.
 template <class T>
@@ -136,4 +136,4 @@ LADNN_DEVICE void receive(int first, int end, uint32_t step, Find slot, Deliver 
   }
 }
 
-}  // namespace ladnn::cuda::spectral
+}  // namespace ladnn::cuda
