@@ -48,6 +48,10 @@ struct TeamSubstitution {
   static LADNN_DEVICE int32_t load_swaps(const Team<N>& team, Shared& factors,
                                          const SubstitutionTask<T>& task) {
     const auto count = static_cast<int>(task.pivots.cols);
+    if (count == 0) {
+      factors.in_rows[team.lane] = factors.out_rows[team.lane] = team.lane;
+      return kInfoSuccess;
+    }
     const int32_t given =
         team.lane < count ? task.pivots.at(team.index)[team.lane * task.pivots.col_stride] : 0;
     const bool valid = given >= 1 && given <= count;
