@@ -61,10 +61,12 @@ void print_spread(std::span<const Cell> cells, std::span<const Outcome> outcomes
   }
   if (raced.empty()) return;
   std::ranges::sort(raced);
-  std::printf("\n%zu cells with a rival: geometric mean %.2f, median %.2f. The worst:\n", raced.size(),
-              std::exp(log_sum / static_cast<double>(raced.size())), raced[raced.size() / 2].first);
+  std::printf("\n%zu cells with a rival: geometric mean %.2f, median %.2f. The worst:\n",
+              raced.size(), std::exp(log_sum / static_cast<double>(raced.size())),
+              raced[raced.size() / 2].first);
   raced.resize(std::min(raced.size(), kWorstShown));
-  for (const auto& [ratio, index] : raced) std::printf("%6.2f %s\n", ratio, cells[index].label().c_str());
+  for (const auto& [ratio, index] : raced)
+    std::printf("%6.2f %s\n", ratio, cells[index].label().c_str());
 }
 
 }  // namespace

@@ -22,8 +22,8 @@ class Report {
 
   Outcome add(const Cell& cell, const Measurement& measured, const Judgement& judgement);
   Outcome add_failure(const Cell& cell, const std::string& reason);
-  /// Prints the ratios of each operator and type on one line, or a sweep's mean and worst, and the counts of each verdict.
-  /// Returns the exit status.
+  /// Prints the ratios of each operator and type on one line, or a sweep's mean and worst, and the
+  /// counts of each verdict. Returns the exit status.
   int summarise(std::span<const Outcome> outcomes) const;
 
  private:

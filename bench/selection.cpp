@@ -139,7 +139,8 @@ void Selection::append_cells(std::vector<Cell>& cells) const {
                  .host_overhead = mode == Mode::Overhead}};
   unsized = crossed(unsized, &Cell::backend, backends);
   if (mode == Mode::Sweep) {
-    for (const Cell& cell : crossed(unsized, &Cell::algorithm, algorithms)) add_sweep(cells, *this, cell);
+    for (const Cell& cell : crossed(unsized, &Cell::algorithm, algorithms))
+      add_sweep(cells, *this, cell);
     return;
   }
   unsized = crossed(unsized, &Cell::subject, subjects);

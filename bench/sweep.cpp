@@ -33,17 +33,20 @@ class Dice {
 };
 
 Cell draw(Dice& dice, const Selection& selection, Cell cell, const Subject* subject) {
-  const Bounds bounds = cell.backend == HandleType::CUDA ? Bounds{1024, 1 << 24} : Bounds{256, 1 << 18};
+  const Bounds bounds =
+      cell.backend == HandleType::CUDA ? Bounds{1024, 1 << 24} : Bounds{256, 1 << 18};
   cell.is_random = true;
   cell.subject = subject;
-  cell.dtype = selection.dtypes.empty() ? dice.among(std::span(kTypes).first<4>()) : dice.among(selection.dtypes);
+  cell.dtype = selection.dtypes.empty() ? dice.among(std::span(kTypes).first<4>())
+                                        : dice.among(selection.dtypes);
   cell.m = cell.n = dice.size_up_to(bounds.side);
   if (subject->shapes != Shapes::Square && dice.one_in(2)) cell.n = dice.size_up_to(bounds.side);
   if (subject->has_rhs()) cell.rhs = dice.one_in(3) ? 1 : dice.size_up_to(2 * cell.m);
   for (size_t bit = 0; bit < kVariantNames.size(); ++bit) {
     if (dice.one_in(4)) cell.variant |= subject->variants & 1U << bit;
   }
-  if (dice.one_in(3)) cell.spectrum = dice.one_in(2) ? Spectrum::RankDeficient : Spectrum::Clustered;
+  if (dice.one_in(3))
+    cell.spectrum = dice.one_in(2) ? Spectrum::RankDeficient : Spectrum::Clustered;
   if (dice.one_in(3)) cell.storage = dice.one_in(2) ? Storage::Transposed : Storage::Strided;
   const int64_t each = cell.size() * (cell.size() + cell.rhs);
   cell.batch = dice.size_up_to(std::min(kLargestBatch, bounds.elements / each));

@@ -12,14 +12,16 @@ namespace ladnn::lanes {
 /// factor * diag(weights) * factor^H, mirrored from its lower triangle. The weights must share one
 /// imaginary part, which then shows on the diagonal alone.
 template <class T, int N, class Weight>
-LADNN_PORTABLE void form_hermitian(const T (&factor)[N][N], const Weight (&weights)[N], T (&h)[N][N]) {
+LADNN_PORTABLE void form_hermitian(const T (&factor)[N][N], const Weight (&weights)[N],
+                                   T (&h)[N][N]) {
   LADNN_UNROLL
   for (int j = 0; j < N; ++j) {
     LADNN_UNROLL
     for (int i = j; i < N; ++i) {
       T sum = zero<T>();
       LADNN_UNROLL
-      for (int k = 0; k < N; ++k) sum = mul_add(factor[k][i], conj(factor[k][j]) * real(weights[k]), sum);
+      for (int k = 0; k < N; ++k)
+        sum = mul_add(factor[k][i], conj(factor[k][j]) * real(weights[k]), sum);
       h[j][i] = conj(sum);
       h[i][j] = sum;
     }
@@ -48,7 +50,8 @@ LADNN_PORTABLE auto run(Lane& lane, const HermitianFunctionTask<S>& task) {
   // A loop, since the functions are long. Each round takes the first value and moves it last.
   LADNN_NO_UNROLL
   for (int k = 0; k < N; ++k) {
-    values[0] = k < task.src.rows ? function_of(task, values[0], largest, scale, status, room) : V(0);
+    values[0] =
+        k < task.src.rows ? function_of(task, values[0], largest, scale, status, room) : V(0);
     drop_first(1, values);
   }
   clear_negative_zeros(vectors);
@@ -90,8 +93,9 @@ LADNN_PORTABLE void weigh_for_rotation(const T (&left)[N][N], const T (&right)[N
     }
     return product;
   };
-  const RotationWeights<T> rotation(unitary_determinant(left, n) * conj(unitary_determinant(right, n)),
-                                    least, others, [](auto mask) { return any(mask); });
+  const RotationWeights<T> rotation(
+      unitary_determinant(left, n) * conj(unitary_determinant(right, n)), least, others,
+      [](auto mask) { return any(mask); });
   LADNN_UNROLL
   for (int k = 0; k < N; ++k) {
     if (k < n) weights[k] = k + 1 < n ? rotation.of_other(values[k]) : rotation.of_least();
@@ -122,21 +126,25 @@ template <int N, class Lane, class S, class R>
 LADNN_PORTABLE auto run(Lane& lane, const SingularFunctionTask<S, R>& task) {
   using T = typename Lane::template Value<S>;
   using V = Real<T>;
-  const bool inverts = task.weights == Weights::Reciprocals, want_vectors = task.columns.out.cols > 0;
+  const bool inverts = task.weights == Weights::Reciprocals,
+             want_vectors = task.columns.out.cols > 0;
   T x[N][N], left[N][N], right[N][N], weights[N];
   V values[N], rank(0);
   Status<V> status;
-  const V scale = find_singular_values(lane, task.src, x, right, values, want_vectors, full_precision(), status);
+  const V scale = find_singular_values(lane, task.src, x, right, values, want_vectors,
+                                       full_precision(), status);
   LADNN_UNROLL
   for (int k = 0; k < N; ++k) {
-    const V weight = inverts ? cut_reciprocal(values[k], values[0], task.rcond) : constant<V>(k < task.src.cols);
+    const V weight =
+        inverts ? cut_reciprocal(values[k], values[0], task.rcond) : constant<V>(k < task.src.cols);
     rank = rank + select(weight != V(0), V(1), V(0));
     weights[k] = T(weight);
   }
 
   if (want_vectors) {
     form_left(x, left, right);
-    if (task.weights == Weights::Rotation) weigh_for_rotation(left, right, values, task.src.cols, weights);
+    if (task.weights == Weights::Rotation)
+      weigh_for_rotation(left, right, values, task.src.cols, weights);
     if (task.hermitian_of_left) lanes::exchange(left, right);
     if (task.hermitian.cols) {
       T remaining[N];

@@ -80,7 +80,8 @@ LADNN_PORTABLE auto run(Lane& lane, const SVDTask<S, R>& task) {
   V values[N];
   Status<V> status;
   const bool want_vectors = task.right.cols > 0;
-  const V scale = find_singular_values(lane, task.src, a, right, values, want_vectors, task.limits, status);
+  const V scale =
+      find_singular_values(lane, task.src, a, right, values, want_vectors, task.limits, status);
   drop_first(task.first, values);
   unscale_values(values, task.values.cols, inverse_scale(scale), status);
   store_result(lane, task.values, values, status);

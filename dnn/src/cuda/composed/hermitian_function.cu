@@ -6,7 +6,8 @@
 namespace ladnn::cuda::composed {
 namespace {
 
-/// A warp for each matrix. `magnitudes` comes with the input's scaling, and leaves with the weights'.
+/// A warp for each matrix. `magnitudes` comes with the input's scaling, and leaves with the
+/// weights'.
 template <class T, class R>
 __global__ void evaluate(const __grid_constant__ HermitianFunctionTask<T> task, const R* values,
                          int32_t* magnitudes, T* weights, uint32_t* ranks) {
@@ -15,7 +16,8 @@ __global__ void evaluate(const __grid_constant__ HermitianFunctionTask<T> task, 
   const R* w = values + matrix * n;
   const R scale = unit_scale_of<R>(magnitudes[matrix]), largest = lanes::max(-w[0], w[n - 1]);
   bool cramped = false;
-  for (int64_t k = lane_index(); k < n; k += kWarpSize) cramped |= lanes::room_for(task, w[k], scale) != 1;
+  for (int64_t k = lane_index(); k < n; k += kWarpSize)
+    cramped |= lanes::room_for(task, w[k], scale) != 1;
   const R room = ballot(cramped) ? lanes::kRoom<R> : R(1);
   lanes::Status<R> status;
   for (int64_t k = lane_index(); k < n; k += kWarpSize) {
@@ -35,9 +37,12 @@ class ThroughEigh {
       : problem_(problem),
         task_(task_of<HermitianFunction, T>(problem)),
         status_(bundle, problem.batch()),
-        scaling_(staging::Scaling::per_matrix(bundle, problem.batch(), staging::Scaling::Target::Unit)),
-        scaled_(staging::take_row_major<T>(bundle, problem.rows(), problem.rows(), problem.batch())),
-        vectors_(staging::take_row_major<T>(bundle, problem.rows(), problem.rows(), problem.batch())),
+        scaling_(
+            staging::Scaling::per_matrix(bundle, problem.batch(), staging::Scaling::Target::Unit)),
+        scaled_(
+            staging::take_row_major<T>(bundle, problem.rows(), problem.rows(), problem.batch())),
+        vectors_(
+            staging::take_row_major<T>(bundle, problem.rows(), problem.rows(), problem.batch())),
         values_(staging::take_row_major<R>(bundle, 1, problem.rows(), problem.batch())),
         weights_(bundle.take<T>(problem.batch_size(), problem.rows())),
         multiply_(problem, bundle, is_invariant(route)),
@@ -48,13 +53,22 @@ class ThroughEigh {
     const CudaBackend& backend = backend_of(problem_);
     status_.clear(backend);
     staging::load(backend, task_.src, scaled_,
-                  {.part = Part::lower(), .diagonal = staging::Diagonal::Real, .scaling = scaling_, .status = status_, .spares_rest = true});
+                  {.part = Part::lower(),
+                   .diagonal = staging::Diagonal::Real,
+                   .scaling = scaling_,
+                   .status = status_,
+                   .spares_rest = true});
     decompose_.run();
-    launch(backend, evaluate<T, R>, staging::warp_grid(problem_.batch_size()), task_, values_.data, scaling_.magnitudes.data, weights_, status_.ranks);
+    launch(backend, evaluate<T, R>, staging::warp_grid(problem_.batch_size()), task_, values_.data,
+           scaling_.magnitudes.data, weights_, status_.ranks);
     weigh_columns(backend, vectors_, weights_, task_.dst);
     multiply_(1, task_.dst, vectors_.adjoint(), 0, scaled_);
     staging::store(backend, scaled_, task_.dst,
-                   {.part = Part::lower(), .diagonal = staging::Diagonal::Real, .scaling = scaling_.inverse(), .status = status_, .mirrors = true});
+                   {.part = Part::lower(),
+                    .diagonal = staging::Diagonal::Real,
+                    .scaling = scaling_.inverse(),
+                    .status = status_,
+                    .mirrors = true});
     staging::finish(problem_, status_);
   }
 

@@ -19,8 +19,8 @@ struct Findings {
 
 /// A warp for each distinct matrix writes the conjugate weights, and what they leave of the values.
 template <class T, class R>
-__global__ void choose_weights(Findings<T> found, Weights kind, double rcond, int count, int64_t batch, T* weights,
-                               T* remaining) {
+__global__ void choose_weights(Findings<T> found, Weights kind, double rcond, int count,
+                               int64_t batch, T* weights, T* remaining) {
   const int64_t matrix = staging::warp_in_grid();
   if (matrix >= batch) return;
   const R* s = found.values + matrix * count;
@@ -32,22 +32,25 @@ __global__ void choose_weights(Findings<T> found, Weights kind, double rcond, in
     }
   };
   if (kind != Weights::Rotation) {
-    return write([&](int k) { return T(kind == Weights::Ones ? R(1) : lanes::cut_reciprocal(s[k], s[0], rcond)); });
+    return write([&](int k) {
+      return T(kind == Weights::Ones ? R(1) : lanes::cut_reciprocal(s[k], s[0], rcond));
+    });
   }
   const auto others = [&](auto turn) {
     lanes::Turn<T> own;
     for (int k = lane_index(); k + 1 < count; k += kWarpSize) own = own * turn(s[k]);
     return turn_across<kWarpSize>(own);
   };
-  const lanes::RotationWeights<T> rotation(found.left_det[matrix] * found.right_det[matrix], s[count - 1], others,
-                                           [](bool busy) { return busy; });
+  const lanes::RotationWeights<T> rotation(found.left_det[matrix] * found.right_det[matrix],
+                                           s[count - 1], others, [](bool busy) { return busy; });
   write([&](int k) { return k + 1 < count ? rotation.of_other(s[k]) : rotation.of_least(); });
 }
 
 /// A warp for each matrix of the whole batch.
 template <class T, class R>
-__global__ void write_spectra(const __grid_constant__ SingularFunctionTask<T, R> task, Matrices<R> values,
-                              Matrices<int32_t> magnitudes, Matrices<int32_t> svd_info, int32_t* reported) {
+__global__ void write_spectra(const __grid_constant__ SingularFunctionTask<T, R> task,
+                              Matrices<R> values, Matrices<int32_t> magnitudes,
+                              Matrices<int32_t> svd_info, int32_t* reported) {
   const int64_t matrix = staging::warp_in_grid();
   if (matrix >= values.batch.size()) return;
   const R* s = values.at(matrix);
@@ -63,15 +66,18 @@ __global__ void write_spectra(const __grid_constant__ SingularFunctionTask<T, R>
   reported[matrix] = *svd_info.at(matrix);
 }
 
-/// Undoes the scaling of the matrix and of each right-hand side at once, since either alone may overflow.
+/// Undoes the scaling of the matrix and of each right-hand side at once, since either alone may
+/// overflow.
 template <class T>
 __global__ void __launch_bounds__(kEntryThreads)
-    rescale_solution(const __grid_constant__ Matrices<T> x, const __grid_constant__ Matrices<int32_t> of_matrix,
-                     const int32_t* of_columns, uint32_t* ranks) {
+    rescale_solution(const __grid_constant__ Matrices<T> x,
+                     const __grid_constant__ Matrices<int32_t> of_matrix, const int32_t* of_columns,
+                     uint32_t* ranks) {
   using R = lanes::Real<T>;
   for_own_entries(x, [&](int matrix, int64_t row, int64_t col) {
-    const lanes::Rescale<R> rescale(unit_scale_of<R>(*of_matrix.at(matrix)),
-                                    of_columns ? unit_scale_of<R>(of_columns[matrix * x.cols + col]) : R(1));
+    const lanes::Rescale<R> rescale(
+        unit_scale_of<R>(*of_matrix.at(matrix)),
+        of_columns ? unit_scale_of<R>(of_columns[matrix * x.cols + col]) : R(1));
     T& entry = x.at(matrix)[x.offset(row, col)];
     entry = rescale(entry);
     if (lanes::has_non_finite(entry)) staging::report(ranks + matrix, staging::Fault::Overflow);
@@ -83,7 +89,8 @@ class ThroughSVD {
   using R = lanes::Real<T>;
 
  public:
-  ThroughSVD(const Problem& problem, WorkspaceBundle& bundle, const Route& route, const SingularFunctionTask<T, R>& task)
+  ThroughSVD(const Problem& problem, WorkspaceBundle& bundle, const Route& route,
+             const SingularFunctionTask<T, R>& task)
       : problem_(problem),
         task_(task),
         src_(task.columns.identity ? task.src : distinct(task.src)),
@@ -100,12 +107,14 @@ class ThroughSVD {
         dets_{take<T>(bundle, 1, 1), take<T>(bundle, 1, 1)},
         svd_info_(info_operand(src_status_.reported, src_.batch)),
         multiply_(problem, bundle, is_invariant(route)),
-        decompose_(problem, bundle, route.attributes, {scaled_, left_, values_, right_adjoint_, svd_info_},
+        decompose_(problem, bundle, route.attributes,
+                   {scaled_, left_, values_, right_adjoint_, svd_info_},
                    {.compute_uv = wants_vectors()}) {
     if (task.weights == Weights::Rotation) {
       for (const int side : {0, 1}) {
         determinants_[side].emplace(problem, bundle, route.attributes,
-            Problem::Operands{side ? right_adjoint_ : left_, dets_[side], info_operand(nullptr, src_.batch)});
+                                    Problem::Operands{side ? right_adjoint_ : left_, dets_[side],
+                                                      info_operand(nullptr, src_.batch)});
       }
     }
     hermitian_ = take<T>(bundle, task.hermitian.rows, task.hermitian.rows);
@@ -122,14 +131,16 @@ class ThroughSVD {
     src_status_.clear(backend);
     staging::load(backend, src_, scaled_, {.scaling = scaling_, .status = src_status_});
     decompose_.run();
-    launch(backend, write_spectra<T, R>, staging::warp_grid(problem_.batch_size()), task_, for_all(values_, problem_),
-           for_all(scaling_.magnitudes, problem_), for_all(svd_info_, problem_), status_.reported);
+    launch(backend, write_spectra<T, R>, staging::warp_grid(problem_.batch_size()), task_,
+           for_all(values_, problem_), for_all(scaling_.magnitudes, problem_),
+           for_all(svd_info_, problem_), status_.reported);
     if (wants_vectors()) {
       weigh(backend);
       transform_columns(backend);
       if (task_.hermitian.cols) form_hermitian(backend);
     }
-    staging::finish(problem_, status_, staging::Verdict{.shared = src_status_, .rank = task_.rank.data});
+    staging::finish(problem_, status_,
+                    staging::Verdict{.shared = src_status_, .rank = task_.rank.data});
   }
 
  private:
@@ -148,8 +159,8 @@ class ThroughSVD {
       if (determinant) determinant->run();
     }
     launch(backend, choose_weights<T, R>, staging::warp_grid(src_.batch.size()),
-           {values_.data, dets_[0].data, dets_[1].data}, task_.weights, task_.rcond, static_cast<int>(src_.cols),
-           src_.batch.size(), weights_.data, remaining_.data);
+           {values_.data, dets_[0].data, dets_[1].data}, task_.weights, task_.rcond,
+           static_cast<int>(src_.cols), src_.batch.size(), weights_.data, remaining_.data);
     if (task_.weights == Weights::Ones) return;
     weigh_columns(backend, right_adjoint_.adjoint(), weights_.data, weighted_);
   }
@@ -167,8 +178,8 @@ class ThroughSVD {
       multiply_(1, to, shares_, 0, out);
     }
     if (task_.weights != Weights::Reciprocals) return;
-    launch(backend, rescale_solution<T>, entry_grid(out), out, for_all(scaling_.magnitudes, problem_),
-           b_scaling_.magnitudes.data, status_.ranks);
+    launch(backend, rescale_solution<T>, entry_grid(out), out,
+           for_all(scaling_.magnitudes, problem_), b_scaling_.magnitudes.data, status_.ranks);
   }
 
   void form_hermitian(const CudaBackend& backend) const {
@@ -178,8 +189,11 @@ class ThroughSVD {
     multiply_(1, weighted, factor.adjoint(), 0, hermitian_);
     staging::store(backend, hermitian_, task_.hermitian,
                    {.part = Part::lower(),
-                    .diagonal = task_.weights == Weights::Rotation ? staging::Diagonal::Plain : staging::Diagonal::Real,
-                    .scaling = scaling_.inverse(), .status = status_, .mirrors = true});
+                    .diagonal = task_.weights == Weights::Rotation ? staging::Diagonal::Plain
+                                                                   : staging::Diagonal::Real,
+                    .scaling = scaling_.inverse(),
+                    .status = status_,
+                    .mirrors = true});
   }
 
   const Problem& problem_;

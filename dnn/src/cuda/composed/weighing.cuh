@@ -14,7 +14,8 @@ inline constexpr int kEntryThreads = 256, kEntriesPerThread = 4;
 /// For kernels that call `for_own_entries`.
 template <class T>
 Grid entry_grid(const Matrices<T>& view) {
-  const int64_t blocks = ceil_div(view.rows * view.cols, int64_t{kEntryThreads} * kEntriesPerThread);
+  const int64_t blocks =
+      ceil_div(view.rows * view.cols, int64_t{kEntryThreads} * kEntriesPerThread);
   return {view.batch.size() * blocks, kEntryThreads};
 }
 
@@ -31,7 +32,8 @@ LADNN_DEVICE void for_own_entries(const Matrices<T>& view, F f) {
   LADNN_UNROLL
   for (uint32_t step = 0; step < kShare; step += kEntryThreads) {
     const uint32_t place = first_col + step;
-    if (first + step < size) f(block_index() / blocks, first_row + place / cols, int64_t{place % cols});
+    if (first + step < size)
+      f(block_index() / blocks, first_row + place / cols, int64_t{place % cols});
   }
 }
 
@@ -47,7 +49,8 @@ __global__ void __launch_bounds__(kEntryThreads)
 
 /// to = from * diag(weights), with contiguous weights.
 template <class T>
-void weigh_columns(const CudaBackend& backend, const Matrices<T>& from, const T* weights, const Matrices<T>& to) {
+void weigh_columns(const CudaBackend& backend, const Matrices<T>& from, const T* weights,
+                   const Matrices<T>& to) {
   launch(backend, weigh_entries<T>, entry_grid(to), from.template as<const T>(), weights, to);
 }
 

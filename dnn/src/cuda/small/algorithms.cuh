@@ -81,10 +81,13 @@ class SmallAlgorithms {
     }
     static const char* decline(const Problem& problem) {
       if (side_of(task_of<Opr, T>(problem)) > kLargest) {
-        return kLargest == 32 ? "it takes matrices of up to 32 x 32" : "it takes matrices of up to 16 x 16 in this type";
+        return kLargest == 32 ? "it takes matrices of up to 32 x 32"
+                              : "it takes matrices of up to 16 x 16 in this type";
       }
       // Each slab would repeat the decomposition.
-      return std::is_same_v<Opr, LeastSquares> && has_slabs(problem) ? "it takes fewer right-hand sides" : nullptr;
+      return std::is_same_v<Opr, LeastSquares> && has_slabs(problem)
+                 ? "it takes fewer right-hand sides"
+                 : nullptr;
     }
     static bool converts(const Problem& problem) { return !has_slabs(problem); }
 
@@ -111,8 +114,8 @@ class SmallAlgorithms {
       }
       if constexpr (requires { task.columns; }) {
         if (slabs == 1) return;
-        launch(backend_of(problem), settle_slabs<T>, {int64_t{count} * slabs, kSettleThreads}, task.columns.out,
-               statuses, slabs, problem.info());
+        launch(backend_of(problem), settle_slabs<T>, {int64_t{count} * slabs, kSettleThreads},
+               task.columns.out, statuses, slabs, problem.info());
       }
     }
 

@@ -1,5 +1,5 @@
-// The generalised eigenproblem in a team. The Cholesky factor L of the metric stays in shared memory
-// while the team finds the eigenvectors y of L^-1 * src * L^-H, and then gives v = L^-H * y.
+// The generalised eigenproblem in a team. The Cholesky factor L of the metric stays in shared
+// memory while the team finds the eigenvectors y of L^-1 * src * L^-H, and then gives v = L^-H * y.
 #include "cuda/small/algorithms.cuh"
 #include "cuda/small/column_sweep.cuh"
 #include "cuda/small/team_cholesky.cuh"
@@ -17,7 +17,8 @@ struct TeamGeneralizedEigh {
     lanes::Divisor<T> diagonal[N];
   };
 
-  static LADNN_DEVICE int32_t run(const Team<N>& team, Shared& shared, const GeneralizedEighTask<T, R>& task) {
+  static LADNN_DEVICE int32_t run(const Team<N>& team, Shared& shared,
+                                  const GeneralizedEighTask<T, R>& task) {
     const auto n = static_cast<int>(task.src.rows);
     const bool want_vectors = task.vectors.cols > 0;
     T a[N];
@@ -40,7 +41,8 @@ struct TeamGeneralizedEigh {
       pairs.take_vector(team, shared, a);
       sweep(shared, n, Triangle::Absent, Triangle::Stored).solve(a);
       lanes::fix_phase_at_any_scale(a);
-      if (team.any(team.lane < task.vectors.cols && lanes::has_non_finite(a))) status = graver(status, kInfoOverflow);
+      if (team.any(team.lane < task.vectors.cols && lanes::has_non_finite(a)))
+        status = graver(status, kInfoOverflow);
     }
     const lanes::Rescale<R> unscale(lanes::inverse_scale(first_scale), pairs.scale);
     store_value(team, task.values, unscale(pairs.value), status);
@@ -50,15 +52,18 @@ struct TeamGeneralizedEigh {
     return status;
   }
 
-  static LADNN_DEVICE ColumnSweep<T, N> sweep(const Shared& shared, int n, Triangle lower, Triangle upper) {
+  static LADNN_DEVICE ColumnSweep<T, N> sweep(const Shared& shared, int n, Triangle lower,
+                                              Triangle upper) {
     return {shared.factor, n, lower, upper, shared.diagonal, shared.diagonal};
   }
 
-  static LADNN_DEVICE int32_t factor_metric(const Team<N>& team, Shared& shared, const Matrices<const T>& metric, T (&row)[N]) {
+  static LADNN_DEVICE int32_t factor_metric(const Team<N>& team, Shared& shared,
+                                            const Matrices<const T>& metric, T (&row)[N]) {
     load_row(team, window(team, metric), row, &shared.factor, Part::lower());
     team.drop_imaginary_diagonal(row);
     int32_t status = team.screen(row, kInfoNonFinite);
-    status = graver(status, factor_cholesky(team, shared.factor, row, static_cast<int>(metric.rows)));
+    status =
+        graver(status, factor_cholesky(team, shared.factor, row, static_cast<int>(metric.rows)));
     team.transpose(row, &shared.factor);
     lanes::for_each(row, [](T& x) { x = lanes::conj(x); });
     team.mirror(row, shared.factor);

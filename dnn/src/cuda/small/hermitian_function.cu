@@ -12,7 +12,8 @@ struct TeamHermitianFunction {
   using R = Real<T>;
   using Shared = typename TeamEigenpairs<T, N>::Shared;
 
-  static LADNN_DEVICE int32_t run(const Team<N>& team, Shared& shared, const HermitianFunctionTask<T>& task) {
+  static LADNN_DEVICE int32_t run(const Team<N>& team, Shared& shared,
+                                  const HermitianFunctionTask<T>& task) {
     const auto n = static_cast<int>(task.src.rows);
     T a[N];
     int32_t status = load_hermitian(team, task.src, a, shared.q.tile);
@@ -28,7 +29,8 @@ struct TeamHermitianFunction {
     lanes::Status<R> own;
     const R weight = lanes::function_of(task, pairs.value, largest, pairs.scale, own, room);
     if (team.any(team.lane < n && own.failed())) status = graver(status, kInfoOutsideDomain);
-    store_hermitian(team, task.dst, shared.q.tile, n, weight, R(0), lanes::inverse_scale(room), status);
+    store_hermitian(team, task.dst, shared.q.tile, n, weight, R(0), lanes::inverse_scale(room),
+                    status);
     return status;
   }
 };

@@ -13,7 +13,8 @@ struct TeamSVD {
     const bool want_vectors = task.right.cols > 0;
     TeamSingular<T, N> svd(team, shared, task.src, task.first, want_vectors);
     int32_t status = svd.status;
-    store_value(team, task.values, lanes::abs(svd.signed_value) * lanes::inverse_scale(svd.scale), status);
+    store_value(team, task.values, lanes::abs(svd.signed_value) * lanes::inverse_scale(svd.scale),
+                status);
     if (!want_vectors) return status;
 
     // The factor that the sign rule governs goes first, and hands its phase to the other.

@@ -9,7 +9,8 @@ namespace ladnn::cuda {
 
 /// Loads the thread's column of a Hermitian matrix's lower triangle, and screens it.
 template <class T, int N>
-LADNN_DEVICE int32_t load_hermitian(const Team<N>& team, const Matrices<const T>& src, T (&a)[N], Tile<T, N>& free_tile) {
+LADNN_DEVICE int32_t load_hermitian(const Team<N>& team, const Matrices<const T>& src, T (&a)[N],
+                                    Tile<T, N>& free_tile) {
   load_column(team, window(team, src), a, &free_tile, Part::lower());
   team.drop_imaginary_diagonal(a);
   return team.screen(a, kInfoNonFinite);

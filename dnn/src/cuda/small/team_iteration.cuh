@@ -128,7 +128,8 @@ LADNN_DEVICE int32_t diagonalise(const Team<N>& team, Shared& shared, lanes::Ban
 
 /// Stores the thread's eigenvalue or singular value, if it was asked for.
 template <class R, int N>
-LADNN_DEVICE void store_value(const Team<N>& team, const Matrices<R>& dst, R value, int32_t& status) {
+LADNN_DEVICE void store_value(const Team<N>& team, const Matrices<R>& dst, R value,
+                              int32_t& status) {
   status = graver(status, team.screen(team.lane < dst.cols ? value : R(0), kInfoOverflow));
   store_entry(team, dst, status ? lanes::kNaN<R> : value);
 }

@@ -14,13 +14,15 @@ LADNN_DEVICE void combine_columns(const Tile<T, N>& factor, int count, T (&x)[N]
   for (int k = 0; k < count; ++k) subtract_multiple(factor[k], -share(k), x, 0);
 }
 
-/// Stores `unscale` * (factor * diag(weights) * factor^H + i * `imaginary` * I), where each thread has
-/// one weight. The factor is lost, in mirroring the lower triangle.
+/// Stores `unscale` * (factor * diag(weights) * factor^H + i * `imaginary` * I), where each thread
+/// has one weight. The factor is lost, in mirroring the lower triangle.
 template <class T, int N>
 LADNN_DEVICE void store_hermitian(const Team<N>& team, const Matrices<T>& dst, Tile<T, N>& factor,
-                                  int count, Real<T> weight, Real<T> imaginary, Real<T> unscale, int32_t& status) {
+                                  int count, Real<T> weight, Real<T> imaginary, Real<T> unscale,
+                                  int32_t& status) {
   T h[N];
-  combine_columns(factor, count, h, [&](int k) { return lanes::conj(factor[k][team.lane]) * team.from(k, weight); });
+  combine_columns(factor, count, h,
+                  [&](int k) { return lanes::conj(factor[k][team.lane]) * team.from(k, weight); });
   sync_warp();
   team.mirror(h, factor);
   if constexpr (lanes::kIsComplex<T>) {

@@ -27,7 +27,8 @@ class TeamSingular {
 
   /// `Whole` is the kernel's shared memory for a team, which derives from `Shared`.
   template <class Whole>
-  LADNN_DEVICE TeamSingular(const Team<N>& team, Whole& shared, const Matrices<const T>& src, int skipped, bool want_vectors)
+  LADNN_DEVICE TeamSingular(const Team<N>& team, Whole& shared, const Matrices<const T>& src,
+                            int skipped, bool want_vectors)
       : n_(static_cast<int>(src.cols)) {
     T a[N];
     load_column(team, window(team, src), a, &shared.tile);

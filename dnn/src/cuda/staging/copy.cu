@@ -250,8 +250,8 @@ void copy(const CudaBackend& backend, const Matrices<const T>& from, const Matri
   if (to.rows == 0 || to.cols == 0) return;
   const Tiling tiling(to.rows, to.cols);
   launch(backend, copy_tiles<T>, follow(tiling.grid(to.batch.size(), sizeof(T))), tiling,
-         {from, how.part, how.diagonal, how.spares_rest, how.mirrors}, to, how.scaling, how.status.ranks,
-         how.non_finite_means);
+         {from, how.part, how.diagonal, how.spares_rest, how.mirrors}, to, how.scaling,
+         how.status.ranks, how.non_finite_means);
 }
 
 template <class T>
