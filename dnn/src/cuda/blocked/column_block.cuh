@@ -46,8 +46,9 @@ struct ColumnShape {
       return ColumnShape{.height = static_cast<int>(height), .lines = lines}.known();
     }
     ColumnShape shape{static_cast<int>(height)};
-    while (shape.depth * kRows < height || 2 * cols * shape.depth <= kWarpSize * kSlots) {
-      if (shape.depth >= kWarpSize && shape.depth * kRows >= height) break;
+    while (shape.depth * kRows < shape.height ||
+           2 * cols * shape.depth <= int64_t{kWarpSize} * kSlots) {
+      if (shape.depth >= kWarpSize && shape.depth * kRows >= shape.height) break;
       shape.depth *= 2;
     }
     shape.pitch = pitch_for<T>(round_up(shape.height, shape.band_height()));
