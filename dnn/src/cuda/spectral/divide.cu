@@ -241,7 +241,8 @@ __global__ void __launch_bounds__(kMostProductWarps* kWarpSize)
     sync_block();
     if (first + kDepth < end) prepare(first + kDepth, stage ^ 1);
     if (row < end) {
-      product.add(memory.factors[stage], own.children[stage], smaller(kDepth, end - first));
+      product.template add<8>(memory.factors[stage], own.children[stage],
+                              smaller(kDepth, end - first));
     }
   }
   if (row >= end) return;
