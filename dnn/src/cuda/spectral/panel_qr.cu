@@ -217,7 +217,7 @@ class InPanels {
         // Teams of one need the most mail.
         mail_(bundle.take<uint64_t>(backend_.limits().multiprocessors, 2,
                                     PanelJob<T>::mailbox_words(width_, 1))),
-        group_(problem, bundle, width_, 1, problem.cols(), true) {}
+        group_(problem, bundle, problem.batch(), width_, 1, problem.cols(), true) {}
 
   void run() const {
     status_.clear(backend_);

@@ -25,13 +25,15 @@ __global__ void weigh_rows(Matrices<T> grams, Matrices<T> diagonals, Matrices<T>
 }  // namespace
 
 template <class T>
-ReflectorGroups<T>::ReflectorGroups(const Problem& problem, WorkspaceBundle& bundle, int width,
-                                    int64_t groups, int64_t columns, bool adjoint)
+ReflectorGroups<T>::ReflectorGroups(const Problem& problem, WorkspaceBundle& bundle,
+                                    const Batch& distinct, int width, int64_t groups,
+                                    int64_t columns, bool adjoint)
     : problem_(problem),
       width_(width),
       groups_(groups),
       adjoint_(adjoint),
-      all_groups_{1, {problem.batch_size() * groups}},
+      distinct_(distinct),
+      all_groups_{1, {distinct.size() * groups}},
       products_(staging::take_column_major<T>(bundle, width, columns, problem.batch())),
       multiples_(staging::take_column_major<T>(bundle, width, columns, problem.batch())),
       grams_(staging::take_row_major<T>(bundle, width, width, all_groups_)),
@@ -57,8 +59,9 @@ void ReflectorGroups<T>::prepare(const Matrices<T>& v, const Matrices<T>& tau) c
 
 template <class T>
 void ReflectorGroups<T>::apply(int64_t group, const Matrices<T>& v, const Matrices<T>& c) const {
-  const Matrices<T> t = staging::block(t_, group * width_, 0, width_, width_)
-                            .with_batch(problem_.batch().packed(groups_ * width_ * width_));
+  const Matrices<T> t =
+      staging::block(t_, group * width_, 0, width_, width_)
+          .with_batch(distinct_.packed(groups_ * width_ * width_).broadcast_to(problem_.batch()));
   const Matrices<T> products = staging::first_columns(products_, c.cols);
   const Matrices<T> multiples = staging::first_columns(multiples_, c.cols);
   multiply_(1, v.adjoint(), c, 0, products);

@@ -12,8 +12,9 @@ template <class T>
 class ReflectorGroups {
  public:
   /// Each matrix has `groups` of `width`. They, or their adjoints, meet up to `columns` columns.
-  ReflectorGroups(const Problem& problem, WorkspaceBundle& bundle, int width, int64_t groups,
-                  int64_t columns, bool adjoint);
+  /// `distinct` is the batch, with length 1 on the axes along which matrices share their groups.
+  ReflectorGroups(const Problem& problem, WorkspaceBundle& bundle, const Batch& distinct, int width,
+                  int64_t groups, int64_t columns, bool adjoint);
 
   /// Finds every group's T at once. `v` is column-major, with whole groups of whole reflectors and
   /// no gap between matrices. Its columns past the end of `tau` count for nothing.
@@ -26,7 +27,7 @@ class ReflectorGroups {
   int width_;
   int64_t groups_;
   bool adjoint_;
-  Batch all_groups_;
+  Batch distinct_, all_groups_;
   /// V^H c, and T times that.
   Matrices<T> products_, multiples_;
   Matrices<T> grams_, diagonals_, t_;
