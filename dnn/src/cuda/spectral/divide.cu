@@ -241,8 +241,9 @@ __global__ void __launch_bounds__(kMostProductWarps* kWarpSize)
     sync_block();
     if (first + kDepth < end) prepare(first + kDepth, stage ^ 1);
     if (row < end) {
-      product.template add<8>(memory.factors[stage], own.children[stage],
-                              smaller(kDepth, end - first));
+      // Short runs keep single precision within the registers for five blocks.
+      product.template add<sizeof(R)>(memory.factors[stage], own.children[stage],
+                                      smaller(kDepth, end - first));
     }
   }
   if (row >= end) return;
