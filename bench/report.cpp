@@ -76,7 +76,8 @@ Report::Report(std::span<const Cell> cells, const std::string& csv_path) : cells
     csv_.open(csv_path);
     csv_ << "op,variant,type,m,n,rhs,batch,input,layout,backend,algorithm,us,memory_us,"
             "error_ratio,rival,rival_us,ratio,allowed_us,rule,verdict,routes,note"
-         << std::endl;
+         << '\n'
+         << std::flush;
     if (!csv_) fail("cannot write ", csv_path);
   }
   for (const Cell& cell : cells) {
@@ -128,7 +129,8 @@ void Report::write_csv(const Cell& cell, const Measurement& measured, const Judg
        << figure(judgement.rival.us, "") << ',' << figure(ratio_of(measured, judgement), "") << ','
        << figure(judgement.allowed_us, "") << ',' << judgement.rule << ','
        << name_of(judgement.verdict, kVerdictNames) << ',' << quoted(routes) << ',' << quoted(note)
-       << std::endl;
+       << '\n'
+       << std::flush;
 }
 
 int Report::summarise(std::span<const Outcome> outcomes) const {

@@ -106,7 +106,8 @@ Items VendorJob::pointers(Items items) {
   std::vector<void*> addresses(count);
   for (int i = 0; i < count; ++i) addresses[i] = items[i].first;
   const Items array = output(1, sizeof(void*));
-  platform_.transfer(array.first, addresses.data(), array.step_bytes * count);
+  platform_.transfer(array.first, static_cast<const void*>(addresses.data()),
+                     array.step_bytes * count);
   return array;
 }
 

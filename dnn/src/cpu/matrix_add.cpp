@@ -98,7 +98,8 @@ class Sum {
           }
         }
       }
-      if ((top += kBand) >= rows) top = 0, ++index;
+      top += kBand;
+      if (top >= rows) top = 0, ++index;
     }
   }
 

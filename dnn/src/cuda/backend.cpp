@@ -51,7 +51,8 @@ CudaBackend::CudaBackend(int device)
 
 void CudaBackend::enter(std::string_view opr) {
   guard_.emplace(device_);
-  nvtxRangePushA(opr.data());  // operator names are literals, so they end in a null
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): operator names are literals
+  nvtxRangePushA(opr.data());
 }
 
 void CudaBackend::leave() noexcept {
