@@ -7,6 +7,7 @@
 #include "common/check.h"
 #include "cpu/across_lanes.h"
 #include "cpu/across_threads.h"
+#include "cpu/cholesky_in_output.h"
 #include "cpu/matrix_add.h"
 #include "naive/algorithms.h"
 
@@ -39,7 +40,7 @@ CpuBackend::CpuBackend() {
   add_lanes_and_lapack<Eigh, naive::eigh_algorithms>();
   add_lanes_and_lapack<Det, naive::det_algorithms>();
   add_lanes_and_lapack<SlogDet, naive::slogdet_algorithms>();
-  add_lanes_and_lapack<Cholesky, naive::cholesky_algorithms>();
+  add_lanes_and_lapack<Cholesky, cholesky_in_output>();
   add_lanes_and_lapack<LU, naive::lu_algorithms>();
   add_lanes_and_lapack<LUSolve, naive::lu_solve_algorithms>();
   add_lanes_and_lapack<Solve, naive::solve_algorithms>();

@@ -51,9 +51,27 @@ class NaiveMatrixInverse final : public MatrixLoop {
  private:
   int32_t compute(int64_t index) override {
     if (const int32_t info = factor_for_solving(factors_, problem(), index)) return info;
-    x_.set_identity();
-    factors_.solve(x_);
+    invert_lower();
+    solve_triangular(factors_.lu, /*upper=*/true, /*unit=*/false, x_);
+    for (int k = x_.cols() - 1; k >= 0; --k) {
+      const int other = factors_.pivots[k] - 1;
+      if (other != k) std::ranges::swap_ranges(x_.column(k), x_.column(other));
+    }
     return x_.store_result(output<T>(0), index);
+  }
+
+  // The inverse is triangular too, so each block of its columns starts at the diagonal.
+  void invert_lower() const {
+    const auto trsm = lapack::pick<T>(LADNN_LAPACK(cblas_strsm), LADNN_LAPACK(cblas_dtrsm),
+                                      LADNN_LAPACK(cblas_ctrsm), LADNN_LAPACK(cblas_ztrsm));
+    const int n = x_.rows(), width = (n / 256 + 1) * 64;
+    const T one = 1;
+    x_.set_identity();
+    for (int first = 0; first < n; first += width) {
+      trsm(CblasColMajor, CblasLeft, CblasLower, CblasNoTrans, CblasUnit, n - first,
+           std::min(width, n - first), lapack::scalar(one), &factors_.lu(first, first), n,
+           &x_(first, first), n);
+    }
   }
 
   Elimination<T> factors_;

@@ -29,9 +29,12 @@ class NaiveWholeSvd final : public MatrixLoop {
   }
 
   void store_vectors(int64_t index) const {
-    for (int k = 0; k < svd_.s.size(); ++k) {
-      const T phase = fix_phase(svd_.u, k);
-      for (int j = 0; j < svd_.vt.cols(); ++j) svd_.vt(k, j) *= phase;
+    // LAPACK is done with `a`, and turning `vt` a column at a time follows its memory.
+    const std::span phases = svd_.a.values().first(svd_.s.size());
+    for (int k = 0; k < svd_.s.size(); ++k) phases[k] = fix_phase(svd_.u, k);
+    for (int j = 0; j < svd_.vt.cols(); ++j) {
+      std::ranges::transform(phases, svd_.vt.column(j), svd_.vt.column(j).begin(),
+                             std::multiplies{});
     }
     svd_.u.store(output<T>(0), index);
     svd_.vt.store(output<T>(2), index);
