@@ -53,10 +53,10 @@ HostTensors matrix_alone(const HostTensors& tensors, int64_t index) {
 // Two whole vectors of the widest set and a ragged end, in which every kind has other neighbours.
 TEST(CpuLanes, EachMatrixHasTheBitsThatItHasAlone) {
   constexpr int64_t kBatch = 37;
-  // From 9 rows or columns on, a lone real matrix has kernels of its own.
+  // From 9 rows or columns on, a lone real matrix has kernels of its own. A complex one always has.
   constexpr std::array<int64_t, 3> kSizes[] = {{2, 2, 2},  {3, 3, 1},   {4, 4, 4},    {5, 5, 1},
                                                {8, 8, 1},  {8, 8, 3},   {11, 11, 19}, {19, 9, 2},
-                                               {5, 18, 1}, {32, 32, 1}, {35, 35, 50}};
+                                               {5, 18, 1}, {19, 19, 1}, {32, 32, 1},  {35, 35, 50}};
   for (const Operation& operation : all_operations()) {
     for (const DType dtype : kTypes) {
       for (const auto [m, n, r] : kSizes) {
@@ -83,7 +83,7 @@ TEST(CpuLanes, EachMatrixHasTheBitsThatItHasAlone) {
 }
 
 // Several blocks of rows, and a part of one.
-TEST(CpuLanes, LargeRealMatricesGoOneByOne) {
+TEST(CpuLanes, LargeMatricesGoOneByOne) {
   Device serial(HandleType::CPU);
   serial.handle().set_parallel_for(1, {});
   const auto check = [&](const Operation& operation, DType dtype, int64_t m, int64_t n) {
@@ -96,6 +96,28 @@ TEST(CpuLanes, LargeRealMatricesGoOneByOne) {
     check(Operation::of<Cholesky>({.upper = dtype == DType::Float64}), dtype, 275, 275);
     check(Operation::of<LU>(), dtype, 275, 261);
     check(Operation::of<LU>(), dtype, 131, 275);
+  }
+  check(Operation::of<Cholesky>({.upper = true}), DType::Complex64, 141, 141);
+  check(Operation::of<LU>(), DType::Complex64, 150, 141);
+}
+
+TEST(CpuLanes, FactorsOfAnySizeAreReadInPlaceForFewColumns) {
+  if (widest_algorithm() == "lanes_sse2") GTEST_SKIP() << "SSE2 takes no matrix one by one";
+  const auto check = [&](const Operation& operation, DType dtype, int64_t n, int64_t columns) {
+    AnyChecker({cpu(), dtype}, operation)
+        .set_generator(Kind::Gaussian)
+        .set_single_run()
+        .set_expectation(
+            [](const Outcome& outcome) { EXPECT_EQ(outcome.algorithm.name, widest_algorithm()); })
+        .exec_sized(1, n, n, columns);
+  };
+  check(Operation::of<TriangularSolve>(), DType::Float32, 1029, 1);
+  for (const DType dtype : kTypes) {
+    for (const int64_t columns : {1, 2, 7}) {
+      check(Operation::of<LUSolve>({.op = Op::Adjoint}), dtype, 101, columns);
+      check(Operation::of<CholeskySolve>(), dtype, 101, columns);
+      check(Operation::of<HouseholderApply>(), dtype, 101, columns);
+    }
   }
 }
 

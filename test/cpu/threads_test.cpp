@@ -152,7 +152,7 @@ TEST(CpuThreads, SmallCallsWakeNone) {
 TEST(CpuThreads, OpenBlasKeepsItsOwnOnlyForALoneLargeMatrix) {
   LADNN_LAPACK(openblas_set_num_threads)(2);
   PooledDevice pooled(2);
-  Checker<LU> checker({pooled, DType::Complex64});
+  Checker<LU> checker({pooled, DType::Complex128});
   checker.set_generator(Kind::Gaussian).set_single_run();
   checker.execs({{1, 200, 200}});
   EXPECT_EQ(pooled.most_tasks, 0);

@@ -23,9 +23,22 @@ bool fits(const Problem& problem, const LaneKernels& kernels, int64_t longest_si
 bool fits_together(const Problem& problem, const LaneKernels& kernels) {
   return fits(problem, kernels, lanes::kLongestSide, crossovers::kMostElementsForLanes);
 }
+bool has_few_columns(const Problem& problem, const LaneKernels& kernels) {
+  const Matrices<void>& out = problem.operands[problem.nr_inputs].matrices;
+  return kernels.reads_factors && std::min(out.rows, out.cols) <= crossovers::kFewColumns;
+}
 bool fits_one_by_one(const Problem& problem, const LaneKernels& kernels) {
-  return kernels.one_by_one.run && problem.max_side() > crossovers::kLargestUnrolledSide &&
-         fits(problem, kernels, crossovers::kLongestSideOneByOne, INT64_MAX);
+  const bool complex = is_complex(problem.dtype);
+  const int64_t side = problem.max_side();
+  if (!kernels.one_by_one.run || side <= (complex ? 0 : crossovers::kLargestUnrolledSide)) {
+    return false;
+  }
+  if (has_few_columns(problem, kernels)) return side <= crossovers::kLongestSideWithFewColumns;
+  if (!complex) return fits(problem, kernels, crossovers::kLongestSideOneByOne, INT64_MAX);
+  const bool shares_better = kernels.reads_factors && side <= crossovers::kLargestInvariantSide &&
+                             kernels.width < crossovers::kLeastLanesForComplexColumns;
+  return !shares_better &&
+         fits(problem, kernels, crossovers::longest_complex_side(problem.dtype), INT64_MAX);
 }
 
 bool repeats_factors(const Problem& problem) {
@@ -133,20 +146,24 @@ class AcrossLanes {
 
 const char* lanes_decline(const Problem& problem, const LaneKernels& kernels) {
   if (fits_together(problem, kernels) || fits_one_by_one(problem, kernels)) return nullptr;
-  return kernels.one_by_one.run ? "it takes matrices with sides up to 1024"
-                                : "it takes matrices of up to 16384 elements, with sides up to 512";
+  if (kernels.one_by_one.run && problem.dtype == DType::Complex64) {
+    return "it takes matrices with sides up to 256, or of up to 16384 elements and sides up to 512";
+  }
+  return kernels.one_by_one.run && !is_complex(problem.dtype)
+             ? "it takes matrices with sides up to 1024"
+             : "it takes matrices of up to 16384 elements, with sides up to 512";
 }
 
 BatchRange lanes_preferred(const Problem& problem, const LaneKernels& kernels) {
   if (problem.max_side() <= crossovers::kLargestInvariantSide) return kAlwaysPreferred;
   const int threads = threads_of(problem).count();
-  if (kernels.one_by_one.run &&
+  if (fits_one_by_one(problem, kernels) &&
       problem.rows() <= crossovers::kTallestShapeOneByOne * problem.cols()) {
+    if (has_few_columns(problem, kernels)) return kAlwaysPreferred;
     if (problem.rows() > kernels.profile.largest_one_by_one) return kNeverPreferred;
-    const auto vector_bytes = static_cast<int>(kernels.width * size_in_bytes(problem.dtype));
     const bool blas_threads_win =
-        threads > 1 &&
-        crossovers::longest_side(problem) > crossovers::largest_side_for_one_thread(vector_bytes);
+        threads > 1 && crossovers::longest_side(problem) >
+                           crossovers::largest_side_for_one_thread(kernels.width, problem.dtype);
     return {blas_threads_win ? 2 : 1};
   }
   const int largest = kernels.profile.largest_side(kernels.width);

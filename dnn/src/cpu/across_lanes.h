@@ -1,4 +1,4 @@
-// The algorithms that give each matrix a SIMD lane: one for each instruction set. A real matrix
+// The algorithms that give each matrix a SIMD lane: one for each instruction set. A matrix
 // that is large, or has too few others beside it, gets whole vectors instead, and the same bits.
 #pragma once
 
@@ -18,6 +18,8 @@ struct LaneKernels {
 
   int width;
   bool has_columns;
+  /// Whether it is given its factors, which it need not copy.
+  bool reads_factors;
   crossovers::Profile profile;
   /// The second may be missing.
   Entry together, one_by_one;
@@ -39,13 +41,14 @@ struct Erased {
 
 template <class Opr, class T, class Isa, class Task = TaskOf<Opr, T>>
 constexpr LaneKernels kernels_of() {
-  LaneKernels kernels{Isa::kBytes / sizeof(std::real(T{})),
-                      HasColumns<Task>,
-                      crossovers::kProfile<Task>,
-                      Erased<Opr, T, Kernel<Isa, Task>>::kEntry,
-                      {}};
-  if constexpr (std::is_floating_point_v<T> && Isa::kIsTuned &&
-                crossovers::kProfile<Task>.largest_one_by_one > 0) {
+  LaneKernels kernels{
+      Isa::kBytes / sizeof(std::real(T{})),
+      HasColumns<Task>,
+      std::is_same_v<Task, SubstitutionTask<T>> || std::is_same_v<Task, ReflectTask<T>>,
+      crossovers::kProfile<Task>,
+      Erased<Opr, T, Kernel<Isa, Task>>::kEntry,
+      {}};
+  if constexpr (Isa::kIsTuned && crossovers::kProfile<Task>.largest_one_by_one > 0) {
     kernels.one_by_one = Erased<Opr, T, LoneKernel<Isa, Task>>::kEntry;
   }
   return kernels;

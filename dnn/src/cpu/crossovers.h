@@ -13,7 +13,7 @@ struct Profile {
   int largest_sides[3];
   /// Nanoseconds for each element and each step of the factorisation.
   double step_cost;
-  /// The side up to which real matrices, taken one by one, beat LAPACK.
+  /// The side up to which matrices, taken one by one, beat LAPACK.
   int largest_one_by_one = 0;
 
   int largest_side(int lanes) const { return largest_sides[(lanes < 16) + (lanes < 8)]; }
@@ -39,7 +39,7 @@ inline constexpr Profile kProfile<SubstitutionTask<S>>{4, {64, 64, 64}, 0.1, 102
 template <class S>
 inline constexpr Profile kProfile<QRTask<S>>{4, {128, 128, 96}, 0.15, 192};
 template <class S>
-inline constexpr Profile kProfile<ReflectTask<S>>{0, {96, 96, 64}, 0.15};
+inline constexpr Profile kProfile<ReflectTask<S>>{0, {96, 96, 64}, 0.15, 96};
 template <class S, class R>
 inline constexpr Profile kProfile<EighTask<S, R>>{4, {128, 96, 96}, 0.6};
 template <class S, class R>
@@ -82,13 +82,21 @@ constexpr int64_t most_one_by_one(int lanes, int64_t side) {
 }
 /// This bounds their scratch.
 inline constexpr int64_t kLongestSideOneByOne = 1024;
+/// Complex matrices go one by one only up to this side.
+constexpr int64_t longest_complex_side(DType dtype) { return dtype == DType::Complex64 ? 256 : 64; }
+/// For so few columns, a copy of given factors for LAPACK costs more than the work. They go one by
+/// one up to a side that only keeps their counts within an `int`.
+inline constexpr int64_t kFewColumns = 8, kLongestSideWithFewColumns = 1 << 24;
+/// With fewer lanes, it is faster to share a small complex matrix's many columns among them.
+inline constexpr int kLeastLanesForComplexColumns = 8;
 /// Rows are too short for the vectors where they are so many times as many as the columns.
 inline constexpr int64_t kTallestShapeOneByOne = 4;
 /// One such matrix takes this part of `Profile::nanoseconds`.
 inline constexpr double kTimeOfOneByOne = 0.2;
 /// Up to this side, one of our threads is as fast on a lone matrix as all of OpenBLAS's.
-constexpr int64_t largest_side_for_one_thread(int vector_bytes) {
-  return 8 * int64_t{vector_bytes};
+constexpr int64_t largest_side_for_one_thread(int lanes, DType dtype) {
+  const int64_t numbers = is_complex(dtype) ? 2 : 1;
+  return 8 * int64_t{lanes} * static_cast<int64_t>(size_in_bytes(dtype)) / (numbers * numbers);
 }
 
 /// The floats of a `WidenedTile`, which fill half of a small first-level cache.

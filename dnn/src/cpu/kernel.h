@@ -80,7 +80,7 @@ struct Kernel {
   static void run(const Task& task, const Job& job);
 };
 
-/// Takes real matrices one by one, with their rows along the vectors. It gives `Kernel`'s bits.
+/// Takes matrices one by one, with their rows along the vectors. It gives `Kernel`'s bits.
 template <class Isa, class Task>
 struct LoneKernel {
   static size_t scratch_in_bytes(const Task& task);

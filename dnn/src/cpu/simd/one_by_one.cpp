@@ -1,7 +1,7 @@
 // Defines `LoneKernel` for this instruction set: the operators on a `Sheet`. Each takes its scratch
 // in its constructor, and `run(index)` writes one matrix's outputs and returns its `info`.
 #include "cpu/simd/lane.h"
-#include "cpu/simd/sheet.h"
+#include "cpu/simd/lone_side.h"
 #include "lanes/looped/reflectors.h"
 #include "lanes/lu.h"
 
@@ -16,8 +16,9 @@ inline constexpr int kBlock = 128;
 
 template <class S>
 int32_t withdraw(int32_t info, int64_t index, const Matrices<S>& output) {
-  S* matrix = output.at(index);
-  for (int64_t i = 0; i < output.rows * output.cols; ++i) matrix[i] = lanes::kNaN<S>;
+  using R = RealPart<S>;
+  R* matrix = reinterpret_cast<R*>(output.at(index));
+  for (int64_t i = 0; i < output.rows * output.cols * kParts<S>; ++i) matrix[i] = lanes::kNaN<R>;
   return info;
 }
 
@@ -25,22 +26,58 @@ int32_t withdraw(int32_t info, int64_t index, const Matrices<S>& output) {
 template <class S>
 int32_t first_zero(Line<S> x) {
   for (int k = 0; k < x.size; ++k) {
-    if (x[k] == 0) return k + 1;
+    if (x[k] == S{}) return k + 1;
   }
   return 0;
+}
+
+/// A matrix where it lies, which must only be read.
+template <class S>
+Grid<S> grid_of(const Matrices<const S>& view, int64_t index) {
+  return {const_cast<S*>(view.at(index)), static_cast<int>(view.rows), static_cast<int>(view.cols),
+          view.row_stride, view.col_stride};
+}
+
+/// A slow screen, for after a failure.
+template <class S>
+LADNN_STEP bool is_finite(const Grid<S>& a, Part part = {}) {
+  for (int i = 0; i < a.rows; ++i) {
+    const Line<S> row = lanes::row_of_part(a, i, part);
+    for (int j = 0; j < row.size; ++j) {
+      if (!__builtin_isfinite(std::real(row[j])) || !__builtin_isfinite(std::imag(row[j])))
+        return false;
+    }
+  }
+  return true;
+}
+
+template <class S>
+void set_identity(const Sheet<S>& x, int first_row = 0) {
+  for (int i = 0; i < x.rows(); ++i) lanes::fill(x.vectors.row(i), x.zero());
+  lanes::fill(x.numbers().from(first_row, 0).diagonal(), S(1));
+}
+
+/// Puts each entry of `x` into all of a vector of `room`.
+template <class S>
+Line<Packed<S>> broadcast(Line<S> x, Line<Packed<S>> room, bool conjugate = false) {
+  for (int i = 0; i < x.size; ++i) room.data[i] = conj_if(conjugate, Packed<S>(x[i]));
+  return room.leading(x.size);
 }
 
 /// The sheet holds the transposed factor, so that a column is a row of vectors.
 template <class S>
 class Lone<CholeskyTask<S>> {
-  using V = Vector<S>;
+  using V = Packed<S>;
+  using Reals = lanes::Real<V>;
 
  public:
   Lone(const CholeskyTask<S>& task, WorkspaceBundle& bundle)
       : task_(task), u_(Sheet<S>::take(bundle, task.src.rows, task.src.rows)) {}
 
   int32_t run(int64_t index) const {
-    if (!load(index)) return withdraw(kInfoNonFinite, index, task_.dst);
+    if (!load(index) && !is_finite_if_hermitian()) {
+      return withdraw(kInfoNonFinite, index, task_.dst);
+    }
     if (const int32_t info = factor()) return withdraw(info, index, task_.dst);
     if (task_.dst.col_stride == 1) {
       u_.mirror(/*upwards=*/false);
@@ -59,6 +96,12 @@ class Lone<CholeskyTask<S>> {
     return finite;
   }
 
+  // The imaginary parts of the diagonal never reach a result.
+  bool is_finite_if_hermitian() const {
+    lanes::for_each(u_.numbers().diagonal(), [](S& x) { x = std::real(x); });
+    return is_finite(u_.numbers(), Part::upper());
+  }
+
   // From the block of rows at `base`. Near the diagonal, a strip of columns needs only its top.
   void subtract_earlier_blocks(int base) const {
     const Grid<V> u = u_.vectors;
@@ -68,7 +111,7 @@ class Lone<CholeskyTask<S>> {
       for (int v = base / V::kWidth; v < u.cols; v += 3) {
         const int width = std::min(3, u.cols - v), bottom = std::min((v + width) * V::kWidth, end);
         subtract_product(u.from(base, v).leading(bottom - base, width), l.from(base, top),
-                         u.from(top, v).leading(kBlock, width));
+                         u.from(top, v).leading(kBlock, width), /*conjugate=*/true);
       }
     }
   }
@@ -76,25 +119,26 @@ class Lone<CholeskyTask<S>> {
   int32_t factor() const {
     const Grid<S> l = u_.numbers().transposed();
     int32_t info = 0;
-    for_tiles<kBand<S>>(l.rows, [&]<int Height>(int first, Tile<Height>) {
+    for_tiles<std::min(kBand<S>, V::kWidth)>(l.rows, [&]<int Height>(int first, Tile<Height>) {
       if (info) return;
       const Grid<V> u = u_.vectors.from(0, first / V::kWidth);
       const int base = first / kBlock * kBlock;
       if (first == base && base > 0) subtract_earlier_blocks(base);
       const Grid<V> band = u.from(first, 0).leading(Height, u.cols);
-      subtract_product(band, l.from(first, base), u.from(base, 0).leading(first - base, u.cols));
+      subtract_product(band, l.from(first, base), u.from(base, 0).leading(first - base, u.cols),
+                       /*conjugate=*/true);
       const Grid<S> corner = l.from(first, first);
-      V inverses[Height];
-      S roots[Height];
-      substitute_tile<Height>(corner, band.column(0), [&](int k, V row) {
-        const S minor = row.raw[first % V::kWidth + k];
+      Reals inverses[Height];
+      RealPart<S> roots[Height];
+      substitute_tile<Height>(corner, /*conjugate=*/true, band.column(0), [&](int k, V row) {
+        const auto minor = std::real(entry(row, first % V::kWidth + k));
         if (!(minor > 0) && !info) info = first + k + 1;
-        const lanes::Root<V> root{V(minor)};
+        const lanes::Root<Reals> root{Reals(minor)};
         roots[k] = root.value.raw[0];
         return row * (inverses[k] = root.inverse);
       });
       for (int j = 1; j < band.cols; ++j) {
-        substitute_tile<Height>(corner, band.column(j),
+        substitute_tile<Height>(corner, /*conjugate=*/true, band.column(j),
                                 [&](int k, V x) { return x * inverses[k]; });
       }
       for (int k = 0; k < Height; ++k) corner(k, k) = roots[k];
@@ -110,7 +154,8 @@ class Lone<CholeskyTask<S>> {
 /// are chosen.
 template <class S>
 class Factors {
-  using V = Vector<S>;
+  using V = Packed<S>;
+  using Reals = lanes::Real<V>;
   static constexpr int kWidth = V::kWidth;
 
  public:
@@ -166,15 +211,15 @@ class Factors {
   static int find_pivot(const Sheet<S>& panel, int k) {
     const V* column = &panel.vectors(k, 0);
     const int count = panel.vectors.cols;
-    const V head = select(lane_numbers<S>() >= lanes::constant<V>(k), abs(column[0]), V(-1));
-    V best = max(head, abs(V(panel.numbers()(k, k))));
-    for (int t = 1; t < count; ++t) best = max(abs(column[t]), best);
+    const Reals head = select(lane_numbers<S>() >= constant<Reals>(k), abs1(column[0]), Reals(-1));
+    Reals best = max(head, abs1(V(panel.numbers()(k, k))));
+    for (int t = 1; t < count; ++t) best = max(abs1(column[t]), best);
     best = largest_lane(best);
     // From the end, so that no branch depends on where the pivot is.
     int found = k;
     for (int t = count - 1; t >= 0; --t) {
-      const unsigned hits = bits_of((t > 0 ? abs(column[t]) : head) == best);
-      const int first_hit = t * kWidth + __builtin_ctz(hits | 1U << kWidth);
+      const unsigned hits = bits_of((t > 0 ? abs1(column[t]) : head) == best);
+      const int first_hit = t * kWidth + __builtin_ctz(hits | 1U << Reals::kWidth) / kParts<S>;
       found ^= (found ^ first_hit) & -static_cast<int>(hits != 0);
     }
     return found;
@@ -185,7 +230,7 @@ class Factors {
     const lanes::Divisor<V> divisor{V(entries(k, pivot))};
     for (int j = 0; j < width; ++j) std::swap(entries(j, k), entries(j, pivot));
     const int count = panel.vectors.cols;
-    const auto below = lane_numbers<S>() > lanes::constant<V>(k);
+    const auto below = lane_numbers<S>() > constant<Reals>(k);
     V* column = &panel.vectors(k, 0);
     const V head = select(below, divisor.divide(column[0]), column[0]);
     column[0] = head;
@@ -193,8 +238,8 @@ class Factors {
     for (int j = k + 1; j < width; ++j) {
       const V factor(entries(j, k));
       V* other = &panel.vectors(j, 0);
-      other[0] = select(below, fma(-head, factor, other[0]), other[0]);
-      for (int t = 1; t < count; ++t) other[t] = fma(-column[t], factor, other[t]);
+      other[0] = select(below, fnma(factor, head, other[0]), other[0]);
+      for (int t = 1; t < count; ++t) other[t] = fnma(factor, column[t], other[t]);
     }
   }
 
@@ -227,20 +272,22 @@ class Lone<LUTask<S>> {
   Factors<S> factors_;
 };
 
-template <class S>
-class Lone<DetTask<S, S>> {
-  using V = Vector<S>;
-  using Product = lanes::WideProduct<V>;
+template <class S, class R>
+class Lone<DetTask<S, R>> {
+  using V = Packed<S>;
+  using Reals = lanes::Real<V>;
+  using T = typename ValueOf<S>::type;
+  using Product = lanes::WideProduct<T>;
 
  public:
-  Lone(const DetTask<S, S>& task, WorkspaceBundle& bundle)
+  Lone(const DetTask<S, R>& task, WorkspaceBundle& bundle)
       : task_(task), factors_(bundle, task.src.rows, task.src.rows) {}
 
   int32_t run(int64_t index) const {
-    Product det{V(1), V(0)};
+    Product det{constant<T>(1), Reals(0)};
     const int32_t info = factors_.lu.load(task_.src, index) ? multiply_out(det) : kInfoNonFinite;
-    Lane<S> lane({index, 1});
-    lanes::store_determinant(lane, task_, det, {lanes::constant<V>(info)});
+    Lane<R> lane({index, 1});
+    lanes::store_determinant(lane, task_, det, {constant<Reals>(info)});
     return info;
   }
 
@@ -249,58 +296,95 @@ class Lone<DetTask<S, S>> {
     const Sheet<S>& a = factors_.lu;
     for (int i = 0; i < a.rows(); ++i) {
       Line<V> row = a.vectors.row(i);
-      const V scale = unit_scale(largest_lane(lanes::largest_part(row)));
+      const Reals scale = unit_scale(largest_lane(lanes::largest_part(row)));
       lanes::multiply(row, scale);
       det.exponent = det.exponent - scale_exponent(scale);
     }
     factors_.factor();
     const Line<S> diagonal = a.numbers().diagonal();
     for (int k = 0; k < diagonal.size; ++k) {
-      const V entry(diagonal[k]);
-      det = det * Product::of(factors_.pivots[k] == k ? entry : -entry);
+      const T pivot = planar(V(diagonal[k]));
+      det = det * Product::of(factors_.pivots[k] == k ? pivot : -pivot);
     }
     if (!any(lanes::has_non_finite(det.mantissa))) return kInfoSuccess;
-    det.mantissa = V(0);
+    det.mantissa = lanes::zero<T>();
     return first_zero(diagonal) ? kInfoSuccess : kInfoOverflow;
   }
 
-  const DetTask<S, S>& task_;
+  const DetTask<S, R>& task_;
   Factors<S> factors_;
 };
 
 /// As `lanes::ColumnChunks`.
 template <class S>
 class Chunks {
-  static constexpr int64_t kMostColumns = 6 * Vector<S>::kWidth;
+  static constexpr int64_t kMostColumns = 6 * Packed<S>::kWidth;
 
  public:
-  Chunks(WorkspaceBundle& bundle, const Columns<S>& columns)
+  /// If `transposed`, each of the few columns is a row of the sheet.
+  Chunks(WorkspaceBundle& bundle, const Columns<S>& columns, bool transposed = false)
       : columns_(columns),
-        x_(Sheet<S>::take(bundle, columns.out.rows,
-                          columns.out.cols < kMostColumns ? columns.out.cols : kMostColumns)) {}
+        transposed_(transposed),
+        x_(Sheet<S>::take(
+            bundle, transposed ? columns.out.cols : columns.out.rows,
+            transposed ? columns.out.rows : std::min(columns.out.cols, int64_t{kMostColumns}))) {}
+
+  int most_vectors() const { return x_.vectors.cols; }
 
   /// `info` is that of the other inputs.
   template <class Transform>
   int32_t run(int64_t index, int32_t info, Transform transform) const {
-    for (int64_t first = 0, all = columns_.out.cols; first < all; first += x_.cols) {
+    const int64_t all = transposed_ ? x_.cols : columns_.out.cols;
+    for (int64_t first = 0; first < all; first += x_.cols) {
       const Sheet<S> x = x_.first_columns(all - first < x_.cols ? all - first : x_.cols);
       if (columns_.identity) {
-        for (int i = 0; i < x.rows(); ++i) lanes::fill(x.vectors.row(i), Vector<S>(0));
-        lanes::fill(x.numbers().from(first, 0).diagonal(), S(1));
-      } else if (!x.load(columns_.in, index, {}, first)) {
+        set_identity(x, static_cast<int>(first));
+      } else if (!(transposed_ ? x.load(columns_.in.transposed(), index)
+                               : x.load(columns_.in, index, {}, first))) {
         info = kInfoNonFinite;
       }
       if (info) continue;
       transform(x);
       if (!x.is_finite()) info = kInfoOverflow;
-      x.store(columns_.out, index, {}, first);
+      transposed_ ? x.store(columns_.out.transposed(), index)
+                  : x.store(columns_.out, index, {}, first);
     }
     return info ? withdraw(info, index, columns_.out) : info;
   }
 
  private:
   const Columns<S>& columns_;
+  bool transposed_;
   Sheet<S> x_;
+};
+
+/// The steps of a solve on a sheet of `Chunks`.
+template <class S>
+struct Sides {
+  Sheet<S> x;
+  bool transposed;
+
+  /// Whether the columns would leave most of each vector idle.
+  static bool are_few(const Columns<S>& columns) {
+    return columns.out.cols <= (Packed<S>::kWidth + 3) / 4;
+  }
+
+  void swap_rows(int first, int second) const {
+    if (!transposed) return x.swap_rows(first, second);
+    const Grid<S> sides = x.numbers();
+    for (int j = 0; j < sides.rows; ++j) std::swap(sides(j, first), sides(j, second));
+  }
+
+  template <bool Upper>
+  void solve(Grid<S> a, Triangle triangle, bool conjugate = false) const {
+    if (triangle == Triangle::Absent) return;
+    if (!transposed) {
+      return substitute(Upper ? a.reversed() : a, triangle,
+                        Upper ? x.vectors.upside_down() : x.vectors, conjugate);
+    }
+    for (int j = 0; j < x.rows(); ++j)
+      LoneSide<S, Upper>::substitute(a, triangle, &x.vectors(j, 0), conjugate);
+  }
 };
 
 template <class S>
@@ -309,7 +393,7 @@ class Lone<SolveTask<S>> {
   Lone(const SolveTask<S>& task, WorkspaceBundle& bundle)
       : task_(task),
         factors_(bundle, task.src.rows, task.src.rows),
-        chunks_(bundle, task.columns) {}
+        chunks_(bundle, task.columns, Sides<S>::are_few(task.columns)) {}
 
   int32_t run(int64_t index) {
     if (const S* src = task_.src.at(index); std::exchange(factored_, src) != src) {
@@ -317,9 +401,10 @@ class Lone<SolveTask<S>> {
     }
     const Grid<S> a = factors_.lu.numbers();
     return chunks_.run(index, info_, [&](const Sheet<S>& x) {
-      for (int k = 0; k < a.rows; ++k) x.swap_rows(k, factors_.pivots[k]);
-      substitute(a, Triangle::Unit, x.vectors);
-      substitute(a.reversed(), Triangle::Stored, x.vectors.upside_down());
+      const Sides<S> sides{x, Sides<S>::are_few(task_.columns)};
+      for (int k = 0; k < a.rows; ++k) sides.swap_rows(k, factors_.pivots[k]);
+      sides.template solve<false>(a, Triangle::Unit);
+      sides.template solve<true>(a, Triangle::Stored);
     });
   }
 
@@ -344,28 +429,23 @@ template <class S>
 class Lone<SubstitutionTask<S>> {
  public:
   Lone(const SubstitutionTask<S>& task, WorkspaceBundle& bundle)
-      : task_(task), chunks_(bundle, task.columns) {}
+      : task_(task), chunks_(bundle, task.columns, Sides<S>::are_few(task.columns)) {}
 
   int32_t run(int64_t index) const {
-    const Matrices<const S>& src = task_.src;
-    const auto n = static_cast<int>(src.rows);
-    const Grid<S> a{const_cast<S*>(src.at(index)), n, n, src.row_stride, src.col_stride};
+    const Grid<S> a = grid_of(task_.src, index);
+    const bool conjugate = task_.src.conjugate, mirrored = task_.mirrored;
     const Line<const int32_t> pivots{task_.pivots.at(index), static_cast<int>(task_.pivots.cols),
                                      task_.pivots.col_stride};
     const int32_t info = chunks_.run(index, check(a, pivots), [&](const Sheet<S>& x) {
-      for (int k = 0; !task_.swaps_last && k < pivots.size; ++k) x.swap_rows(k, pivots[k] - 1);
-      substitute(a, task_.lower, x.vectors);
-      substitute((task_.mirrored ? a.transposed() : a).reversed(), task_.upper,
-                 x.vectors.upside_down());
-      for (int k = pivots.size - 1; task_.swaps_last && k >= 0; --k) x.swap_rows(k, pivots[k] - 1);
+      const Sides<S> sides{x, Sides<S>::are_few(task_.columns)};
+      for (int k = 0; !task_.swaps_last && k < pivots.size; ++k) sides.swap_rows(k, pivots[k] - 1);
+      sides.template solve<false>(a, task_.lower, conjugate);
+      sides.template solve<true>(mirrored ? a.transposed() : a, task_.upper, conjugate != mirrored);
+      for (int k = pivots.size - 1; task_.swaps_last && k >= 0; --k)
+        sides.swap_rows(k, pivots[k] - 1);
     });
-    for (int i = 0; info && i < n; ++i) {
-      const Line<S> row = lanes::row_of_part(a, i, task_.part());
-      for (int j = 0; j < row.size; ++j) {
-        if (!__builtin_isfinite(row[j])) return kInfoNonFinite;
-      }
-    }
-    return info;
+    const bool unproven = info || task_.columns.out.cols == 0;
+    return unproven && !is_finite(a, task_.part()) ? kInfoNonFinite : info;
   }
 
  private:
@@ -383,7 +463,8 @@ class Lone<SubstitutionTask<S>> {
 /// The lanes hold neighbouring columns, and every lane makes each reflector.
 template <class S>
 class Lone<QRTask<S>> {
-  using V = Vector<S>;
+  using V = Packed<S>;
+  using Reals = lanes::Real<V>;
   static constexpr int kWidth = V::kWidth;
 
  public:
@@ -394,7 +475,7 @@ class Lone<QRTask<S>> {
         tau_(Line<S>::take(bundle, a_.numbers().diagonal().size)),
         reflectors_(Grid<S>::take(bundle, tau_.size, task.src.rows)),
         reflector_(Line<V>::take(bundle, task.src.rows)),
-        unscale_(Line<V>::take(bundle, a_.vectors.cols)) {}
+        unscale_(Line<Reals>::take(bundle, a_.vectors.cols)) {}
 
   int32_t run(int64_t index) const {
     if (!a_.load(task_.src, index)) return withdraw_all(kInfoNonFinite, index);
@@ -420,11 +501,6 @@ class Lone<QRTask<S>> {
     return withdraw(info, index, task_.tau);
   }
 
-  Line<V> broadcast(Line<S> x) const {
-    for (int i = 0; i < x.size; ++i) reflector_.data[i] = V(x[i]);
-    return reflector_.leading(x.size);
-  }
-
   // Says whether R is finite. What lies below it is rounding error.
   bool triangularise() const {
     const Grid<V> columns = a_.vectors.transposed();
@@ -434,12 +510,12 @@ class Lone<QRTask<S>> {
       unscale_[j] = inverse_scale(lanes::normalise(column));
     }
     for (int k = 0; k < tau_.size; ++k) {
-      const Line<V> v = broadcast(a.column(k).from(k));
+      const Line<V> v = broadcast(a.column(k).from(k), reflector_);
       const V tau = lanes::make_reflector(v);
-      lanes::reflect_rows(v, tau, columns.from((k + 1) / kWidth, k));
-      for (int i = 0; i < v.size; ++i) reflectors_(k, k + i) = v[i].raw[0];
-      tau_[k] = tau.raw[0];
-      a(k, k) = v[0].raw[0];
+      lanes::reflect_rows(v, conj(tau), columns.from((k + 1) / kWidth, k));
+      for (int i = 0; i < v.size; ++i) reflectors_(k, k + i) = entry(v[i], 0);
+      tau_[k] = entry(tau, 0);
+      a(k, k) = entry(v[0], 0);
     }
     for (int j = 0; j < columns.rows; ++j) {
       Line<V> column = columns.row(j);
@@ -449,10 +525,9 @@ class Lone<QRTask<S>> {
   }
 
   void form_q() const {
-    for (int i = 0; i < q_.rows(); ++i) lanes::fill(q_.vectors.row(i), V(0));
-    lanes::fill(q_.numbers().diagonal(), S(1));
+    set_identity(q_);
     for (int k = tau_.size - 1; k >= 0; --k) {
-      lanes::reflect_rows(broadcast(reflectors_.row(k).from(k)), V(tau_[k]),
+      lanes::reflect_rows(broadcast(reflectors_.row(k).from(k), reflector_), V(tau_[k]),
                           q_.vectors.transposed().from(k / kWidth, k));
     }
   }
@@ -461,7 +536,57 @@ class Lone<QRTask<S>> {
   Sheet<S> a_, q_;
   Line<S> tau_;
   Grid<S> reflectors_;
-  Line<V> reflector_, unscale_;
+  Line<V> reflector_;
+  Line<Reals> unscale_;
+};
+
+/// The reflectors are read where they lie, and screened as the factors of a substitution are.
+template <class S>
+class Lone<ReflectTask<S>> {
+  using V = Packed<S>;
+  using Reals = lanes::Real<V>;
+
+ public:
+  Lone(const ReflectTask<S>& task, WorkspaceBundle& bundle)
+      : task_(task),
+        chunks_(bundle, task.columns),
+        reflector_(Line<V>::take(bundle, task.src.rows)),
+        unscale_(Line<Reals>::take(bundle, chunks_.most_vectors())) {}
+
+  int32_t run(int64_t index) const {
+    const Grid<S> v = grid_of(task_.src, index).transposed();
+    const Line<S> tau = grid_of(task_.tau, index).row(0).leading(v.rows);
+    const int32_t info = chunks_.run(
+        index, kInfoSuccess, [&](const Sheet<S>& x) { transform(v, tau, x.vectors.transposed()); });
+    if (!info && task_.columns.out.cols > 0) return info;
+    const bool finite =
+        is_finite(v, Part::strictly_lower().transposed()) && is_finite(Grid<S>::of(tau));
+    return finite ? info : kInfoNonFinite;
+  }
+
+ private:
+  void transform(Grid<S> v, Line<S> tau, Grid<V> x) const {
+    for (int j = 0; j < x.rows; ++j) {
+      Line<V> column = x.row(j);
+      const Reals scale = lanes::overflow_guard(column);
+      lanes::multiply(column, scale);
+      unscale_[j] = inverse_scale(scale);
+    }
+    for (int step = 0; step < tau.size; ++step) {
+      const int k = task_.adjoint ? step : tau.size - 1 - step;
+      lanes::reflect_rows(broadcast(v.row(k).from(k), reflector_, task_.src.conjugate),
+                          conj_if(task_.tau.conjugate != task_.adjoint, V(tau[k])), x.from(0, k));
+    }
+    for (int j = 0; j < x.rows; ++j) {
+      Line<V> column = x.row(j);
+      lanes::multiply(column, unscale_[j]);
+    }
+  }
+
+  const ReflectTask<S>& task_;
+  Chunks<S> chunks_;
+  Line<V> reflector_;
+  Line<Reals> unscale_;
 };
 
 }  // namespace LADNN_ISA
@@ -483,9 +608,11 @@ template <class Isa, class Task>
   }
 }
 
-#define LADNN_LONE_KERNELS(Opr)                                   \
-  template struct LoneKernel<LADNN_ISA::Isa, TaskOf<Opr, float>>; \
-  template struct LoneKernel<LADNN_ISA::Isa, TaskOf<Opr, double>>
+#define LADNN_LONE_KERNELS(Opr)                                                 \
+  template struct LoneKernel<LADNN_ISA::Isa, TaskOf<Opr, float>>;               \
+  template struct LoneKernel<LADNN_ISA::Isa, TaskOf<Opr, double>>;              \
+  template struct LoneKernel<LADNN_ISA::Isa, TaskOf<Opr, std::complex<float>>>; \
+  template struct LoneKernel<LADNN_ISA::Isa, TaskOf<Opr, std::complex<double>>>
 
 LADNN_LONE_KERNELS(Cholesky);
 LADNN_LONE_KERNELS(LU);
@@ -493,5 +620,6 @@ LADNN_LONE_KERNELS(Det);
 LADNN_LONE_KERNELS(Solve);
 LADNN_LONE_KERNELS(TriangularSolve);
 LADNN_LONE_KERNELS(QR);
+LADNN_LONE_KERNELS(HouseholderApply);
 
 }  // namespace ladnn::cpu

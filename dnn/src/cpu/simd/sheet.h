@@ -1,25 +1,60 @@
-// One real matrix whose rows lie along the vectors, for when there are too few matrices to fill the
+// One matrix whose rows lie along the vectors, for when there are too few matrices to fill the
 // lanes, or they are too large for the cache. Each entry meets the same operations in the same
 // order as in `lanes/looped`, so it gets the same bits.
 #pragma once
 
-#include "cpu/simd/transpose.h"
-#include "lanes/looped/grid.h"
+#include "cpu/simd/pairs.h"
 
 namespace ladnn::cpu::LADNN_ISA {
 
+using lanes::abs1;
+using lanes::conj;
+using lanes::conj_if;
+using lanes::constant;
 using lanes::for_tiles;
 using lanes::Grid;
 using lanes::Line;
 using lanes::Tile;
 
-/// 0, 1, 2, ...
+/// The real numbers in an element.
 template <class S>
-Vector<S> lane_numbers() {
-  Vector<S> numbers(0);
+inline constexpr int kParts = lanes::kIsComplex<Packed<S>> ? 2 : 1;
+
+/// Each element's position in its vector: 0, 1, 2, ...
+template <class S, class R = RealPart<S>>
+Vector<R> lane_numbers() {
+  Vector<R> numbers(0);
   LADNN_UNROLL
-  for (int i = 0; i < Vector<S>::kWidth; ++i) numbers.raw[i] = static_cast<S>(i);
+  for (int i = 0; i < Vector<R>::kWidth; ++i) {
+    const int position = i / kParts<S>;
+    numbers.raw[i] = static_cast<R>(position);
+  }
   return numbers;
+}
+
+/// Up to `count` elements that lie `step` apart, and then zeros.
+template <class S, class R = RealPart<S>>
+Packed<S> read(const S* from, int64_t step, int count) {
+  constexpr int kEach = kParts<S>;
+  const R* numbers = reinterpret_cast<const R*>(from);
+  Packed<S> result;
+  Vector<R>& x = parts_of(result) = Vector<R>(0);
+  if (step == 1) {
+    x = count >= result.kWidth ? load_all<R>(numbers) : load_first<R>(numbers, count * kEach);
+  } else {
+    LADNN_UNROLL
+    for (int k = 0; k < x.kWidth; ++k) {
+      x.raw[k] = k / kEach < count ? numbers[k / kEach * step * kEach + k % kEach] : 0;
+    }
+  }
+  return result;
+}
+template <class S, class R = RealPart<S>>
+void write(S* to, int64_t step, int count, Packed<S> x) {
+  R* numbers = reinterpret_cast<R*>(to);
+  if (step == 1 && count >= x.kWidth) return store_all(numbers, parts_of(x));
+  if (step == 1 && count > 1) return store_first(numbers, count * kParts<S>, parts_of(x));
+  for (int k = 0; k < x.kWidth && k < count; ++k) to[k * step] = entry(x, k);
 }
 
 template <unsigned Distance>
@@ -40,10 +75,10 @@ V largest_lane(V x) {
 /// As `lanes::Screen`, without its chain of slow operations.
 template <class S>
 class QuickScreen {
-  using V = Vector<S>;
+  using V = Vector<RealPart<S>>;
 
  public:
-  void add(V x) { seen_ |= (x * V(0)).bits(); }
+  void add(Packed<S> x) { seen_ |= (parts_of(x) * V(0)).bits(); }
   bool is_finite() const { return !any(V::of_bits(seen_) != V(0)); }
 
  private:
@@ -56,7 +91,7 @@ LADNN_STEP void copy_transposed(const V* from, ptrdiff_t from_step, V* to, ptrdi
   V square[V::kWidth];
   LADNN_UNROLL
   for (int i = 0; i < V::kWidth; ++i) square[i] = from[i * from_step];
-  transpose(square);
+  transpose_square(square);
   LADNN_UNROLL
   for (int i = 0; i < V::kWidth; ++i) to[i * to_step] = square[i];
 }
@@ -64,8 +99,10 @@ LADNN_STEP void copy_transposed(const V* from, ptrdiff_t from_step, V* to, ptrdi
 /// Zeros pad both sides to whole squares of vectors.
 template <class S>
 struct Sheet {
-  using V = Vector<S>;
+  using V = Packed<S>;
+  using Reals = lanes::Real<V>;
   static constexpr int kWidth = V::kWidth;
+  static V zero() { return lanes::zero<V>(); }
 
   Grid<V> vectors;
   int cols;
@@ -94,6 +131,7 @@ struct Sheet {
     const Sheet own = *this;
     const S* row = view.at(index) + first * view.col_stride;
     const int64_t row_stride = view.row_stride, step = view.col_stride;
+    const bool conjugate = view.conjugate;
     QuickScreen<S> screen;
     for (int i = 0; i < own.rows(); ++i, row += row_stride) {
       const Span span = own.span_of(part, i);
@@ -101,15 +139,16 @@ struct Sheet {
       int v = span.first / kWidth;
       const auto edge = [&] {
         const int j = v * kWidth;
-        screen.add(to[v++] = span.only_within(j, read(row + j * step, step, own.cols - j)));
+        const V x = conj_if(conjugate, read(row + j * step, step, own.cols - j));
+        screen.add(to[v++] = span.only_within(j, x));
       };
       if (span.first % kWidth != 0) edge();
       for (; step == 1 && v < span.end / kWidth; ++v) {
-        screen.add(to[v] = load_all<S>(row + ptrdiff_t{v} * kWidth));
+        screen.add(to[v] = conj_if(conjugate, read(row + ptrdiff_t{v} * kWidth, 1, kWidth)));
       }
       while (v * kWidth < span.end) edge();
     }
-    for (int i = own.rows(); i % kWidth != 0; ++i) lanes::fill(own.vectors.row(i), V(0));
+    for (int i = own.rows(); i % kWidth != 0; ++i) lanes::fill(own.vectors.row(i), zero());
     return screen.is_finite();
   }
 
@@ -119,18 +158,21 @@ struct Sheet {
     const Sheet own = *this;
     S* row = view.at(index) + first * view.col_stride;
     const int64_t row_stride = view.row_stride, step = view.col_stride;
+    const bool conjugate = view.conjugate;
     for (int i = 0, height = static_cast<int>(view.rows); i < height; ++i, row += row_stride) {
       const Span span = own.span_of(part, i);
       const V* from = &own.vectors(i, 0);
       int v = 0;
       const auto whole_vectors = [&](int end, bool within) {
         for (; step == 1 && v < end / kWidth; ++v) {
-          store_all(row + ptrdiff_t{v} * kWidth, within ? from[v] : V(0));
+          write(row + ptrdiff_t{v} * kWidth, 1, kWidth,
+                conj_if(conjugate, within ? from[v] : zero()));
         }
       };
       const auto edge = [&] {
         const int j = v * kWidth;
-        write(row + j * step, step, own.cols - j, span.only_within(j, from[v++]));
+        write(row + j * step, step, own.cols - j,
+              conj_if(conjugate, span.only_within(j, from[v++])));
       };
       whole_vectors(span.first, false);
       if (span.first % kWidth != 0) edge();
@@ -170,41 +212,28 @@ struct Sheet {
 
     V only_within(int start, V x) const {
       if (first <= start && start + kWidth <= end) return x;
-      const V column = lane_numbers<S>() + lanes::constant<V>(start);
-      return select((column >= lanes::constant<V>(first)) & (column < lanes::constant<V>(end)), x,
-                    V(0));
+      const Reals column = lane_numbers<S>() + constant<Reals>(start);
+      return select((column >= constant<Reals>(first)) & (column < constant<Reals>(end)), x,
+                    zero());
     }
   };
   Span span_of(Part part, int row) const {
     return {part.below ? 0 : std::min(row + !part.diagonal, cols),
             part.above || row >= cols ? cols : row + part.diagonal};
   }
-
-  static V read(const S* from, int64_t step, int count) {
-    if (step == 1) return count >= kWidth ? load_all<S>(from) : load_first<S>(from, count);
-    V x(0);
-    LADNN_UNROLL
-    for (int k = 0; k < kWidth; ++k) x.raw[k] = k < count ? from[k * step] : 0;
-    return x;
-  }
-  static void write(S* to, int64_t step, int count, V x) {
-    if (step == 1 && count > 1)
-      return count >= kWidth ? store_all(to, x) : store_first(to, count, x);
-    for (int k = 0; k < kWidth && k < count; ++k) to[k * step] = x.raw[k];
-  }
 };
 
-/// c -= a * b, summed in registers in the order of b's rows.
+/// c -= a * b, or conj(a) * b, summed in registers in the order of b's rows.
 template <class S>
-LADNN_STEP void subtract_product(const Grid<Vector<S>>& result, const Grid<S>& left,
-                                 const Grid<Vector<S>>& right) {
-  using V = Vector<S>;
+LADNN_STEP void subtract_product(const Grid<Packed<S>>& result, const Grid<S>& left,
+                                 const Grid<Packed<S>>& right, bool conjugate = false) {
+  using V = Packed<S>;
   const Grid<V> c{result.data, result.rows, result.cols, result.row_step};
   const Grid<V> b{right.data, right.rows, right.cols, right.row_step};
   const Grid<S> a = left;
   if (b.rows == 0) return;
   const auto strip = [&]<int Width>(int col, Tile<Width>) {
-    for_tiles<Width == 1 ? 8 : 4>(c.rows, [&]<int Height>(int row, Tile<Height>) {
+    for_tiles<Width == 1 ? 8 / kParts<S> : 4>(c.rows, [&]<int Height>(int row, Tile<Height>) {
       V sums[Height][Width];
       const auto each = [](auto f) {
         LADNN_UNROLL
@@ -218,25 +247,29 @@ LADNN_STEP void subtract_product(const Grid<Vector<S>>& result, const Grid<S>& l
         V factors[Width];
         LADNN_UNROLL
         for (int j = 0; j < Width; ++j) factors[j] = b(k, col + j);
-        each([&](int i, int j) { sums[i][j] = fnma(factors[j], V(a(row + i, k)), sums[i][j]); });
+        each([&](int i, int j) {
+          sums[i][j] = fnma(factors[j], V(a(row + i, k)), sums[i][j], conjugate);
+        });
       }
       each([&](int i, int j) { c(row + i, col + j) = sums[i][j]; });
     });
   };
   int done = 0;
-  for (; done + 3 <= c.cols && done + 4 != c.cols; done += 3) strip(done, Tile<3>{});
+  if constexpr (kParts<S> == 1) {
+    for (; done + 3 <= c.cols && done + 4 != c.cols; done += 3) strip(done, Tile<3>{});
+  }
   for_tiles<2>(c.cols, strip, done);
 }
 
-/// Rows that a substitution keeps in registers.
+/// Rows that a substitution keeps in registers. Fewer than four would wait on their own sums.
 template <class S>
-inline constexpr int kBand = Vector<S>::kWidth < 8 ? Vector<S>::kWidth : 8;
+inline constexpr int kBand = std::clamp(Packed<S>::kWidth, 4, 8 / kParts<S>);
 
 /// Substitutes down a column of vectors, where `finish(k, x)` deals with the diagonal. It reads a
 /// column of `a` only after it has stored that row of `x`.
 template <int Height, class S, class Finish>
-void substitute_tile(Grid<S> a, Line<Vector<S>> x, Finish finish) {
-  using V = Vector<S>;
+void substitute_tile(Grid<S> a, bool conjugate, Line<Packed<S>> x, Finish finish) {
+  using V = Packed<S>;
   V own[Height];
   LADNN_UNROLL
   for (int k = 0; k < Height; ++k) own[k] = x[k];
@@ -244,24 +277,26 @@ void substitute_tile(Grid<S> a, Line<Vector<S>> x, Finish finish) {
   for (int k = 0; k < Height; ++k) {
     x[k] = own[k] = finish(k, own[k]);
     LADNN_UNROLL
-    for (int i = k + 1; i < Height; ++i) own[i] = fnma(own[k], V(a(i, k)), own[i]);
+    for (int i = k + 1; i < Height; ++i) own[i] = fnma(own[k], V(a(i, k)), own[i], conjugate);
   }
 }
 
 /// As `lanes::substitute_forward`.
 template <class S>
-LADNN_STEP void substitute(const Grid<S>& a, Triangle triangle, const Grid<Vector<S>>& x) {
-  using V = Vector<S>;
+LADNN_STEP void substitute(const Grid<S>& a, Triangle triangle, const Grid<Packed<S>>& x,
+                           bool conjugate = false) {
+  using V = Packed<S>;
   if (triangle == Triangle::Absent) return;
   for_tiles<kBand<S>>(x.rows, [&]<int Height>(int first, Tile<Height>) {
     const Grid<V> band = x.from(first, 0).leading(Height, x.cols);
-    subtract_product(band, a.from(first, 0), x.leading(first, x.cols));
+    subtract_product(band, a.from(first, 0), x.leading(first, x.cols), conjugate);
     const Grid<S> corner = a.from(first, first);
     const bool divides = triangle == Triangle::Stored;
     lanes::Divisor<V> diagonal[Height];
-    for (int k = 0; divides && k < Height; ++k) diagonal[k] = lanes::Divisor<V>(V(corner(k, k)));
+    for (int k = 0; divides && k < Height; ++k)
+      diagonal[k] = lanes::Divisor<V>(conj_if(conjugate, V(corner(k, k))));
     for (int j = 0; j < band.cols; ++j) {
-      substitute_tile<Height>(corner, band.column(j),
+      substitute_tile<Height>(corner, conjugate, band.column(j),
                               [&](int k, V y) { return divides ? diagonal[k].divide(y) : y; });
     }
   });

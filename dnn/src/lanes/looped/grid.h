@@ -83,8 +83,9 @@ void for_tiles(int count, F f, int first = 0) {
 template <class T>
 inline constexpr int kTileWidth = kIsComplex<T> ? 2 : 4;
 
-/// y -= m * x, or m * conj(x), for the leading entries of x and y.
-template <bool Conjugate = false, class T>
+/// y -= m * x, or m * conj(x), for the leading entries of x and y. A complex product rounds by the
+/// order of its factors, which `XFirst` reverses.
+template <bool Conjugate = false, bool XFirst = false, class T>
 void subtract_product(Line<T> y, Grid<T> m, Line<T> x) {
   if (m.cols == 0) return;
   for_tiles<kTileWidth<T>>(m.rows, [&]<int Width>(int first, Tile<Width>) {
@@ -94,7 +95,13 @@ void subtract_product(Line<T> y, Grid<T> m, Line<T> x) {
     for (int k = 0; k < m.cols; ++k) {
       const T factor = conj_if(Conjugate, x[k]);
       LADNN_UNROLL
-      for (int i = 0; i < Width; ++i) sums[i] = mul_add(-m(first + i, k), factor, sums[i]);
+      for (int i = 0; i < Width; ++i) {
+        if constexpr (XFirst && kIsComplex<T>) {
+          sums[i] = mul_add(-factor, m(first + i, k), sums[i]);
+        } else {
+          sums[i] = mul_add(-m(first + i, k), factor, sums[i]);
+        }
+      }
     }
     LADNN_UNROLL
     for (int i = 0; i < Width; ++i) y[first + i] = sums[i];

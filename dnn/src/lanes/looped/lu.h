@@ -28,7 +28,9 @@ struct Elimination {
   LADNN_STEP void factor() const {
     const Grid<T> a{lu.data, lu.rows, lu.cols, lu.row_step};
     for (int k = 0; k < pivots.size; ++k) {
-      subtract_product(a.column(k).from(k), a.from(k, 0).leading(a.rows - k, k), a.column(k));
+      // U's entry comes first in every product, so that other loop orders can give these bits.
+      subtract_product<false, true>(a.column(k).from(k), a.from(k, 0).leading(a.rows - k, k),
+                                    a.column(k));
       pivots[k] = find_largest(a.column(k), k, [](T x) { return abs1(x); });
       swap_rows(lu, k, pivots[k], k + 1);
       const Divisor<T> pivot(a(k, k));
