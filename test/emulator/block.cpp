@@ -117,6 +117,7 @@ struct Barrier {
 
 class Block {
  public:
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a failing schedule must repeat
   explicit Block(bool guarded) : stacks_(guarded) {}
 
   void start(unsigned threads, size_t shared_bytes, const std::function<void()>& kernel) {

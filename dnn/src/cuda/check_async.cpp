@@ -68,7 +68,7 @@ void CudaBackend::deliver_info(const int32_t* info, size_t count, InfoCallback&&
                "copy info to the host");
   }
   check_cuda(cudaLaunchHostFunc(stream_, deliver, delivery.get()), "queue the callback");
-  static_cast<void>(delivery.release());  // `deliver` owns it now
+  delivery.release();  // NOLINT(bugprone-unused-return-value): `deliver` owns it now
 }
 
 }  // namespace ladnn::cuda
