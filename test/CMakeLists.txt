@@ -30,7 +30,8 @@ target_compile_definitions(ladnn_emulator_test PRIVATE LADNN_EMULATED=1)
 # Shards let `ctest -j` use several cores. An odd count spreads the four types evenly over them.
 set(shard_count 5)
 math(EXPR last_shard "${shard_count} - 1")
-foreach(program ladnn_test ladnn_emulator_test)
+# The slow ones go first, so that no core waits at the end.
+foreach(program ladnn_emulator_test ladnn_test)
   foreach(shard RANGE ${last_shard})
     add_test(NAME ${program}.${shard} COMMAND ${program})
     set_tests_properties(${program}.${shard} PROPERTIES

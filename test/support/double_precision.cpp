@@ -106,12 +106,18 @@ Eigensystem eigensystem_for(const Matrix& a, char job) {
                      : eigensystem_by<Complex>(a, LADNN_LAPACK(LAPACKE_zheevd), job);
 }
 
-template <class T, class Gesdd>
-ThinSvd thin_svd_by(const Matrix& matrix, Gesdd gesdd) {
+template <class T, class Gesdd, class Gesvd>
+ThinSvd thin_svd_by(const Matrix& matrix, Gesdd gesdd, Gesvd gesvd) {
   Copy<T> a(matrix), u(a.rows, matrix.min_side(), 1), vt(matrix.min_side(), a.cols, 1);
   Copy<double> s(1, matrix.min_side(), a.scale);
-  check(gesdd(LAPACK_COL_MAJOR, 'S', a.rows, a.cols, a.data(), a.stride(), s.data(), u.data(),
-              u.stride(), vt.data(), vt.stride()));
+  if (gesdd(LAPACK_COL_MAJOR, 'S', a.rows, a.cols, a.data(), a.stride(), s.data(), u.data(),
+            u.stride(), vt.data(), vt.stride()) != 0) {
+    // Some builds' gesdd fails on hard bidiagonal matrices, where the slower gesvd converges.
+    Copy<T> again(matrix);
+    std::vector<double> unconverged(matrix.min_side());
+    check(gesvd(LAPACK_COL_MAJOR, 'S', 'S', a.rows, a.cols, again.data(), a.stride(), s.data(),
+                u.data(), u.stride(), vt.data(), vt.stride(), unconverged.data()));
+  }
   return {u.restore(), s.restore(), vt.restore()};
 }
 
@@ -156,8 +162,9 @@ Matrix eigenvalues(const Matrix& a, const Matrix& b) {
 Eigensystem eigensystem(const Matrix& a) { return eigensystem_for(a, 'V'); }
 
 ThinSvd thin_svd(const Matrix& a) {
-  return a.is_real() ? thin_svd_by<double>(a, LADNN_LAPACK(LAPACKE_dgesdd))
-                     : thin_svd_by<Complex>(a, LADNN_LAPACK(LAPACKE_zgesdd));
+  return a.is_real()
+             ? thin_svd_by<double>(a, LADNN_LAPACK(LAPACKE_dgesdd), LADNN_LAPACK(LAPACKE_dgesvd))
+             : thin_svd_by<Complex>(a, LADNN_LAPACK(LAPACKE_zgesdd), LADNN_LAPACK(LAPACKE_zgesvd));
 }
 
 }  // namespace ladnn::test
