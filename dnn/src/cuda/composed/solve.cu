@@ -52,11 +52,10 @@ class FactorOnce {
  public:
   FactorOnce(const Problem& problem, WorkspaceBundle& bundle, const Route& route)
       : problem_(problem),
-        factors_(problem, bundle, route,
-                 problem.input<T>(0).with_batch(problem.input(0).batch.distinct())),
+        factors_(problem, bundle, route, distinct(problem.input<T>(0))),
         substitute_(problem, bundle, route.attributes,
-                    {for_all(factors_.lu), for_all(factors_.pivots), problem.operands[1],
-                     problem.operands[2], problem.operands[3]},
+                    {for_all(factors_.lu, problem), for_all(factors_.pivots, problem),
+                     problem.operands[1], problem.operands[2], problem.operands[3]},
                     {}, route.second) {}
 
   void run() const {
@@ -66,16 +65,11 @@ class FactorOnce {
     launch(
         backend_of(problem_), restore_overflow<T>,
         follow({ceil_div(problem_.batch_size(), kWarpSize), kWarpSize, sizeof(Tile<T, kWarpSize>)}),
-        for_all(factors_.info).template as<const int32_t>(), problem_.input<T>(0),
+        for_all(factors_.info, problem_).template as<const int32_t>(), problem_.input<T>(0),
         problem_.input<T>(1), problem_.info());
   }
 
  private:
-  template <class U>
-  Matrices<U> for_all(const Matrices<U>& distinct) const {
-    return distinct.with_batch(distinct.batch.broadcast_to(problem_.batch()));
-  }
-
   const Problem& problem_;
   Factors<T> factors_;
   Nested<LUSolve> substitute_;

@@ -13,7 +13,7 @@ class Scaled {
 
   Scaled(const Problem& problem, WorkspaceBundle& bundle, const composed::Route& route)
       : problem_(problem),
-        invariant_(contains(route.attributes, Attribute::BATCH_INVARIANT)),
+        invariant_(composed::is_invariant(route)),
         status_(bundle, problem.batch()),
         scaling_(staging::Scaling::per_matrix(bundle, problem.batch(),
                                               staging::Scaling::Target::Unit)) {}
